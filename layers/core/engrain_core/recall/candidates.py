@@ -3,10 +3,12 @@
 import math
 from array import array
 from collections import Counter
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta, timezone
 from functools import partial
+from operator import attrgetter
 
 from engrain_core.events.payloads import extracted_memories
 from engrain_core.events.search.documents import USER_KEY, agent_key, filed_as, with_own_kind
@@ -75,17 +77,26 @@ class Finder:
         self._parts = parts
 
     def find(
-        self, scope: Scope, question: Question, wanted: CandidateRequest, now: datetime
+        self,
+        scope: Scope,
+        question: Question,
+        wanted: CandidateRequest,
+        now: datetime,
+        meanwhile: Callable[[], object] = lambda: None,
     ) -> Candidates:
+        """`meanwhile` is run while the model embeds the query, which leaves Python idle."""
         missing: list[Missing] = []
+        with ThreadPoolExecutor(1) as aside:
+            reading = aside.submit(read_query, question.query, wanted.subject, now, self._embedder)
+            meanwhile()
+            # Before the search: an event indexed in between is then seen twice, never missed.
+            waiting = self._unindexed.waiting(scope, all_users=question.all_users)
         try:
-            query = read_query(question.query, wanted.subject, now, self._embedder)
+            query = reading.result()
         except UnavailableError:
             missing.append("embeddings")
             query = read_query(question.query, wanted.subject, now, None)
         search = self._search(scope, question, wanted, query)
-        # Before the search: an event indexed in between is then seen twice, never missed.
-        waiting = self._unindexed.waiting(scope, all_users=question.all_users)
         try:
             found = self._index.search(search)
             if (local := _in_askers_zone(query, found.documents)).periods != query.periods:
@@ -101,8 +112,7 @@ class Finder:
         latest = self._unindexed.latest(scope) if is_reindexing or "index" in missing else []
         if wanted.cold:
             found = replace(found, documents=list(map(with_own_kind, found.documents)))
-        indexed = {document.source for document in found.documents}
-        fresh, unread = self._search_events([*waiting.ids, *latest], indexed, search)
+        fresh, unread = self._search_events([*waiting.ids, *latest], found.documents, search)
         if waiting.has_more or is_reindexing or not unread.isdisjoint(waiting.ids):
             missing.append("backlog")
         documents = [*found.documents, *fresh]
@@ -127,7 +137,7 @@ class Finder:
     ) -> Candidates:
         """These events alone, for a query that was searched for earlier."""
         search = self._search(scope, question, wanted, earlier.query)
-        documents, unread = self._search_events(event_ids, set(), search)
+        documents, unread = self._search_events(event_ids, (), search)
         corpus = _counting(documents, earlier.corpus, search.keys)
         missing: list[Missing] = ["backlog"] if unread else []
         fields = partial(self._fields, earlier.query)
@@ -160,7 +170,7 @@ class Finder:
 
     def _unexpired(self, found: Found, search: Search) -> Found:
         """Until the job has deleted an expired memory, the turns that stated it are held back."""
-        if not (expired := [d for d in found.documents if d.has_expired(search.now)]):
+        if not (expired := [d for d in found.documents if d.expires and d.has_expired(search.now)]):
             return found
         stating = {event_id for document in expired for event_id in document.evidence.split()}
         found = self._index.search(search)
@@ -220,9 +230,10 @@ class Finder:
         )
 
     def _search_events(
-        self, event_ids: Sequence[str], indexed: Set[str], search: Search
+        self, event_ids: Sequence[str], found: Sequence[Document], search: Search
     ) -> tuple[list[Document], set[str]]:
         """The candidates among these events, and the ids of those that were too much to read."""
+        indexed = {document.source for document in found} if event_ids else set()
         ids = [event_id for event_id in event_ids if event_id not in indexed]
         if not ids or all(_KINDS_IN_EVENTS.isdisjoint(group.kinds) for group in search.groups):
             return [], set()
@@ -252,8 +263,9 @@ class Finder:
 
 def _in_askers_zone(query: Query, documents: Sequence[Document]) -> Query:
     """A query's "yesterday" is its asker's. The latest turn found gives their zone."""
-    latest = max((d for d in documents if d.thread), key=lambda d: d.time, default=None)
-    if not (query.periods and latest and latest.utc_offset):
+    turns = [d for d in documents if d.thread] if query.periods else []
+    latest = max(turns, key=attrgetter("time"), default=None)
+    if not (latest and latest.utc_offset):
         return query
     now = query.now.astimezone(timezone(timedelta(seconds=latest.utc_offset)))
     local = parse_query(query.text, now)

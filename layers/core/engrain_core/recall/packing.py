@@ -10,7 +10,7 @@ from engrain_core.recall import prompt
 from engrain_core.recall.budget import serving_order
 from engrain_core.recall.entries import Entry, entry_of, in_reading_order
 from engrain_core.recall.models import Budget, PackOptions
-from engrain_core.recall.scored import Scored
+from engrain_core.recall.scored import Scored, has_procedure
 
 _STANDING_SHARE = 0.5  # the rest of a budget is kept for what the query asks
 
@@ -96,11 +96,11 @@ def _by_worth(offered: Sequence[Scored], costs: Sequence[int]) -> list[int]:
 
 def _without_bare_programs(memories: Sequence[Scored], artifacts: Sequence[Scored]) -> list[Scored]:
     """A learned program only names its steps. A procedure says more, and one name says nothing."""
-    has_procedure = any(each.document.kind == "task_schema" for each in artifacts)
+    is_outdone = has_procedure(artifacts)
 
     def is_bare(each: Scored) -> bool:
         steps = each.document.details.splitlines() if each.document.kind == "program" else []
-        return len(steps) == 1 or (has_procedure and bool(steps))
+        return len(steps) == 1 or (is_outdone and bool(steps))
 
     return [each for each in memories if each.is_outdated or not is_bare(each)]
 

@@ -66,26 +66,25 @@ def beside(given: Sequence[Scored], found: Sequence[Scored]) -> list[Scored]:
     return [*first, *(s for s in found if s.document.id not in ids and not repeats(s.document))]
 
 
-def beside_lessons(
-    query: Query, memories: Sequence[Scored], lessons: Sequence[Scored]
-) -> list[Scored]:
+def beside_a_procedure(query: Query, memories: Sequence[Scored]) -> list[Scored]:
     """For a task, a procedure stands in for earlier requests of its kind, and their talk."""
-    has_procedure = any(each.document.kind == "task_schema" for each in lessons)
-    if not (has_procedure and is_request(query)):
+    if not is_request(query):
         return list(memories)
-    memories = [each for each in memories if not _is_another_case(each, query)]
-    if not query.is_task:
-        return memories
+    return [
+        each
+        for each in memories
+        if not (_is_another_case(each, query) or (query.is_task and _is_earlier_talk(each)))
+    ]
 
-    def is_wanted(each: Scored) -> bool:
-        said = each.document
-        if said.kind != EXPERIENCE:
-            asks = said.kind == "intention" or "?" in said.text
-            return not (asks and said.kind in STATEMENT_KINDS and source_events(said))
-        opens = not said.previous and len(said.text) >= _REMARK_CHARACTERS
-        return not (opens or is_later_passage(said)) and each.log_odds >= _LIKELY_BESIDE_A_PROCEDURE
 
-    return list(filter(is_wanted, memories))
+def _is_earlier_talk(each: Scored) -> bool:
+    """Whoever said it: a request, or a turn that is unlikely to bear on this one."""
+    said = each.document
+    if said.kind != EXPERIENCE:
+        asks = said.kind == "intention" or "?" in said.text
+        return asks and said.kind in STATEMENT_KINDS and bool(source_events(said))
+    opens = not said.previous and len(said.text) >= _REMARK_CHARACTERS
+    return opens or is_later_passage(said) or each.log_odds < _LIKELY_BESIDE_A_PROCEDURE
 
 
 def _is_another_case(each: Scored, query: Query) -> bool:

@@ -1,5 +1,6 @@
 """A candidate after ranking."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from engrain_core.events.search.artifact_document import ArtifactDocument
@@ -22,3 +23,7 @@ class Scored(NamedTuple):
     @property
     def content(self) -> str:
         return self.artifact.text if self.artifact else self.document.text
+
+
+def has_procedure(lessons: Iterable[Scored]) -> bool:
+    return any(each.document.kind == "task_schema" for each in lessons)

@@ -6,6 +6,7 @@ Ranking is imported where it is used, because it needs numpy and capture must st
 from collections.abc import Callable, Sequence, Set
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta, timezone
+from functools import cache
 
 from engrain_core.events.search.documents import (
     artifact_from,
@@ -48,8 +49,8 @@ from engrain_core.recall.models import (
 from engrain_core.recall.packs.checksums import checksum
 from engrain_core.recall.packs.store import PackedEntry, PackRecord, PackStore
 from engrain_core.recall.query import parse_query
-from engrain_core.recall.repeats import STATEMENT_KINDS, beside, beside_lessons
-from engrain_core.recall.scored import Scored
+from engrain_core.recall.repeats import STATEMENT_KINDS, beside, beside_a_procedure
+from engrain_core.recall.scored import Scored, has_procedure
 from engrain_core.recall.selection import Selection
 from engrain_core.recall.settings import RecallSettings
 from engrain_core.recall.steering import Steering, contenders, steered
@@ -133,13 +134,14 @@ class Recall:
         """For an answer that is made of stored memories alone."""
         return bool(self._unindexed.waiting(scope, 1).ids)
 
-    def select(self, scope: Scope, request: PackRequest) -> Selection:
+    def select(
+        self, scope: Scope, request: PackRequest, meanwhile: Callable[[], object] = lambda: None
+    ) -> Selection:
         steering, now = self._steering(scope.organization), self._clock()
         if _needs_no_search(request):
             return Selection(parse_query(request.query, now), Corpus(), steering, [], [], [])
-        return self._selected(
-            self._finder.find(scope, request, _wanted(request), now), request, steering
-        )
+        found = self._finder.find(scope, request, _wanted(request), now, meanwhile)
+        return self._selected(found, request, steering)
 
     def renewed(
         self, scope: Scope, request: PackRequest, earlier: Selection, since: Sequence[str]
@@ -163,24 +165,23 @@ class Recall:
         self,
         scope: Scope,
         request: PackRequest,
-        selection: Selection,
-        audit: Callable[[str], Sequence[Put]],
+        also: Callable[[str, Selection], Sequence[Put]] = lambda pack_id, selection: (),
         *,
+        prefetched: Selection | None = None,
         contacts: bool = False,
     ) -> Pack:
-        """`audit` takes the pack's id, and gives what is to be stored in the pack's one write.
+        """`also` takes the pack's id, and gives what is to be stored in the pack's one write.
 
         `contacts` is as for `recall`. They go in before the budget is shared out.
         """
-        options, now = request.options or PackOptions(), self._clock()
-        standing = self._standing_memories(
-            scope, request, _kinds_shown(request), options.max_tokens
-        )
+        options, kinds = request.options or PackOptions(), _kinds_shown(request)
+        standing = cache(lambda: self._standing_memories(scope, request, kinds, options.max_tokens))
+        selection, now = prefetched or self.select(scope, request, standing), self._clock()
         listed = self._to_dos(scope, request) if selection.query.asks_to_dos else []
         is_held = holder(request.conversation or ())
         memories = [
             each
-            for each in beside([*standing, *listed], selection.memories)
+            for each in beside([*standing(), *listed], selection.memories)
             if each.is_standing or each.is_outdated or not is_held(each.content)
             if can_repeat(each.document, request.tools)
         ]
@@ -205,7 +206,7 @@ class Recall:
         cited = list(map(_cited, entries, traced))
         leading = contenders((entry.scored for entry in entries), now)
         record = PackRecord(pack_id, scope, now, cited, leading, options.min_confidence)
-        self._packs.record(record, also=audit(pack_id))
+        self._packs.record(record, also=also(pack_id, selection))
         if not options.include_provenance:
             for entry in traced:
                 entry["provenance"] = []
@@ -225,17 +226,7 @@ class Recall:
         from engrain_core.recall.ranking.playbooks import without_repeats
 
         least, now = (request.options or PackOptions()).min_confidence, found.query.now
-        # Earlier runs of a procedure that the agent cannot follow help it no more than that does.
-        unusable: Sequence[Scored] = ()
-        if request.tools is not None:
-            usable = [
-                d
-                for d in found.artifacts
-                if can_follow(artifact_from(d.details, d.text), request.tools)
-            ]
-            if len(usable) < len(found.artifacts):
-                unusable = pack_artifacts(found, steering, least)
-            found = replace(found, artifacts=usable)
+        unfiltered, found = found, _followable(found, request.tools)
         kinds, is_held = _kinds_shown(request), holder(request.conversation or ())
         unasked = STATEMENT_KINDS.difference(kinds)
         ranked = pack_memories(found, self._settings, self._reranker, is_held, unasked)
@@ -243,7 +234,11 @@ class Recall:
         artifacts = list(steered(pack_artifacts(found, steering, least), steering.weights, now))
         memories = without_repeats(found.query.text, memories, artifacts)
         artifacts, memories = with_authority(found, artifacts, memories, kinds, steering.fading)
-        memories = beside_lessons(found.query, memories, [*artifacts, *unusable])
+        # Earlier runs of a procedure that the agent cannot follow help it no more than that does.
+        if has_procedure(artifacts) or (
+            found is not unfiltered and has_procedure(pack_artifacts(unfiltered, steering, least))
+        ):
+            memories = beside_a_procedure(found.query, memories)
         return Selection(found.query, found.corpus, steering, memories, artifacts, found.missing)
 
     def _standing_memories(
@@ -273,6 +268,11 @@ class Recall:
             and (not request.only_agent or scope.agent in memory.heard_by)
             for document in memory_documents(memory)
         ]
+
+
+def _followable(found: Candidates, tools: Sequence[str] | None) -> Candidates:
+    usable = [d for d in found.artifacts if can_follow(artifact_from(d.details, d.text), tools)]
+    return found if len(usable) == len(found.artifacts) else replace(found, artifacts=usable)
 
 
 def _without_lessons(found: Sequence[Scored]) -> list[Scored]:

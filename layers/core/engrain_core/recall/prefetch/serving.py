@@ -32,10 +32,11 @@ class CachedPacks:
         question = PackQuestion.of(scope, request) if self.cache.settings.prefetch_packs else None
         if question and not self.repeaters.observe(scope, question.key):
             question = None
-        prefetched = question and self._prefetched(scope, question)
-        selection = prefetched or self.recall.select(scope, request)
-        noted = []
-        if question:
+        prefetched = self._prefetched(scope, question) if question else None
+
+        def noted(pack_id: str, selection: Selection) -> Sequence[Put]:
+            if question is None:
+                return audit(pack_id)
             leading = {a.document.kind: a.document.id for a in reversed(selection.artifacts)}
             asking = AskedQuestion(
                 scope=scope,
@@ -43,10 +44,9 @@ class CachedPacks:
                 artifacts=list(leading.values()),
                 was_prefetched=bool(prefetched),
             )
-            noted.append(asking.entry(self.cache.clock()))
-        return self.recall.pack(
-            scope, request, selection, lambda i: [*audit(i), *noted], contacts=True
-        )
+            return [*audit(pack_id), asking.entry(self.cache.clock())]
+
+        return self.recall.pack(scope, request, noted, prefetched=prefetched, contacts=True)
 
     def _prefetched(self, scope: Scope, question: PackQuestion) -> Selection | None:
         try:
