@@ -143,6 +143,12 @@ def test_write_each_mixes_puts_and_deletes_beyond_one_batch(table):
     assert sorts(table.query(Range("p"))) == ["00", "a"]
 
 
+def test_write_each_passes_over_a_delete_whose_expectation_fails(table):
+    table.write_each([Put(key, SCOPE, {}, "1") for key in (A, B)])
+    table.write_each([Delete(A, "1"), Delete(B, "0"), Put(Key("p", "c"), SCOPE, {})])
+    assert sorts(table.query(Range("p"))) == ["b", "c"]
+
+
 def test_an_empty_write_does_nothing(table):
     table.write([])
     table.write_each([])

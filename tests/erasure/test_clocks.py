@@ -8,7 +8,6 @@ from engrain import Engrain, InvalidRequestError
 from engrain_core.foundation.clock import Deadline
 from engrain_core.runtime.jobs.leases import LEASE_SECONDS
 from engrain_core.storage.queue import JobTask
-from engrain_core.storage.table import Delete
 from engrain_core.transfer.hmx.fingerprint import NO_RECORDS, chained, fingerprint_hash
 from tests.support.app import message, open_app
 from tests.support.clocks import YEAR, clock_off_by
@@ -164,7 +163,7 @@ def test_an_id_that_no_erasure_could_get_beyond_is_refused(embedded_app):
 
 def test_a_job_that_died_with_its_clock_ahead_holds_up_an_erasure_only_for_a_lease(tmp_path):
     def die_at_the_release(write, writes):
-        if isinstance(writes[0], Delete) and "/lease/" in writes[0].key.partition:
+        if "/lease/" in writes[0].key.partition and not writes[0].data["until"]:
             unavailable()
         write(writes)
 

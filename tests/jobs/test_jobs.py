@@ -8,7 +8,7 @@ from engrain_core.foundation.clock import Deadline, system_clock
 from engrain_core.foundation.scope import Scope
 from engrain_core.runtime.jobs import leases
 from engrain_core.runtime.jobs.backlog import Backlog, clear
-from engrain_core.runtime.jobs.service import Job, Jobs
+from engrain_core.runtime.jobs.service import Job, Jobs, last_runs
 from engrain_core.runtime.server import timer
 from engrain_core.runtime.server.bulk_captures import BulkCaptures
 from engrain_core.storage.queue import JobTask
@@ -70,6 +70,16 @@ def test_a_job_that_is_cut_off_queues_itself_again(stores):
     assert stores.queue.receive("compile", 60).task == TASK
     assert jobs.run(TASK, Deadline(60)) is True
     assert stores.queue.receive("compile", 60) is None
+
+
+def test_the_note_of_a_jobs_last_run_outlasts_other_holders_of_its_lease(stores):
+    job = Job(lambda *_: True, list, timedelta(minutes=1))
+    Jobs(stores.table, stores.queue, {"compile": job}, system_clock).run(TASK, Deadline(60))
+    with leases.lease(stores.table, TASK, Deadline(60), wait=False) as leased:
+        assert leased
+        during = last_runs(stores.table, "org_a", ["compile", "seal"])
+    assert last_runs(stores.table, "org_a", ["compile", "seal"]) == during
+    assert {job: run["outcome"] for job, run in during.items()} == {"compile": "completed"}
 
 
 @pytest.mark.slow

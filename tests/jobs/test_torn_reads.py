@@ -133,7 +133,7 @@ def test_an_event_sent_again_while_its_erasure_shows_in_part_is_stored(torn):
 
 def test_an_audit_entry_that_shows_after_its_mark_is_sealed_later(torn):
     ran = tear(torn, "/audit/", "seal")
-    torn.get("/me")
+    torn.post("/capture", message(SAID))
     assert ran
     assert findings(torn) == []
     assert torn.post("/organizations/current/audit/verify")["entries"] == 2

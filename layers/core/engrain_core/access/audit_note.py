@@ -61,9 +61,9 @@ class AuditNote:
     def close(self, error: Exception | None = None) -> None:
         if error is not None:
             outcome = error.code if isinstance(error, EngrainError) else EngrainError.code
-            self._table.write(self._writes(outcome))
+            self._table.write_each(self._writes(outcome))
         elif not self._is_handed_over:
-            self._table.write(self._writes("ok"))
+            self._table.write_each(self._writes("ok"))
 
     def _writes(self, outcome: str) -> list[Put]:
         entry_id, now = new_id("aud"), self._clock()

@@ -135,7 +135,10 @@ class Table(Protocol):
         """All or nothing, and durable on return. Raises `ConditionFailedError`."""
 
     def write_each(self, writes: Sequence[Put | Delete]) -> None:
-        """Any number of unconditional writes to distinct keys: cheaper, but not atomic."""
+        """Any number of writes to distinct keys: half the price, but not atomic.
+
+        Only a `Delete` can have an expectation, and is passed over if that fails.
+        """
 
     def forget_deleted(self) -> None:
         """Drops what the store's own files still hold of deleted items. Backups are untouched."""
@@ -204,5 +207,6 @@ def check_limits(writes: Sequence[Write], *, atomic: bool) -> None:
         raise ValueError("a write names each key once")
     if atomic and (len(writes) > MAX_WRITE_ITEMS or sum(sizes) > MAX_WRITE_BYTES):
         raise ValueError(f"a write holds at most {MAX_WRITE_ITEMS} items, {MAX_WRITE_BYTES} bytes")
-    if not atomic and any(isinstance(w, Add) or w.expect is not None for w in writes):
-        raise ValueError("only an atomic write can have expectations or counters")
+    others = (write for write in writes if not isinstance(write, Delete))
+    if not atomic and any(isinstance(w, Add) or w.expect is not None for w in others):
+        raise ValueError("only an atomic write can have counters, or expectations on a put")

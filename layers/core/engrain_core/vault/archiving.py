@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from engrain_core.foundation.clock import Clock, Deadline, sortable
-from engrain_core.storage.table import Table
+from engrain_core.storage.table import Item, Table
 from engrain_core.vault.detected_items import USE_RESOLUTION
 from engrain_core.vault.records import Status, Vault, VaultItem
 from engrain_core.vault.settings import VaultSettings
@@ -21,12 +21,13 @@ class ArchiveJob:
         self._default_days = settings.vault_archive_after_days
 
     def tenants(self) -> set[str]:
-        return VAULT_TENANTS.tenants(self._table)
+        entries = VAULT_TENANTS.of_all_tenants(self._table)
+        return {entry.organization for entry in entries if _is_due(entry, self._clock())}
 
     def run(self, organization: str, deadline: Deadline) -> bool:
         """One pass a day over an organization's items."""
         entry, now = next(VAULT_TENANTS.pending(self._table, organization), None), self._clock()
-        if entry is None or sortable(now) < entry.data.get("nextPass", ""):
+        if entry is None or not _is_due(entry, now):
             return True
         limits = {vault.id: self._limit(vault) for vault in self._store.vaults(organization)}
         for item in self._store.everything(organization, after=entry.data.get("after")):
@@ -42,6 +43,10 @@ class ArchiveJob:
         days = self._default_days if vault.archive_after_days is None else vault.archive_after_days
         # The last use may be that much later than its record says.
         return timedelta(days=days) + USE_RESOLUTION if days else None
+
+
+def _is_due(entry: Item, now: datetime) -> bool:
+    return sortable(now) >= str(entry.data.get("nextPass", ""))
 
 
 def _archived_if_unused(item: VaultItem, limit: timedelta, now: datetime) -> VaultItem | None:

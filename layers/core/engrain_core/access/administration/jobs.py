@@ -43,7 +43,7 @@ def routes(context: Context) -> Routes:
     @routes.get("/jobs", needs=Permission.ORG_USAGE)
     def list_jobs(call: Call) -> JobsHealth:
         """Say how each job's last scheduled run ended. A job runs only when it has work."""
-        runs = last_runs(table, call.organization)
+        runs = last_runs(table, call.organization, context.features.jobs)
         return JobsHealth(jobs=[JobHealth(job=job, **run) for job, run in runs.items()])
 
     @routes.post("/jobs/<job>", needs=Permission.ORG_UPDATE)

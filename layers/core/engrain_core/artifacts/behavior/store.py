@@ -1,9 +1,14 @@
-"""Keeps each session's profile in order of time: once for its owner, and once for all users."""
+"""Keeps each session's profile in order of time: for its owner, and again for all users.
+
+One that is everyone's needs no second copy, though format 1 made one.
+"""
 
 import heapq
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import groupby
+from typing import Any
 
 from engrain_core.artifacts.behavior import parts
 from engrain_core.artifacts.behavior.profiles import Profile
@@ -15,7 +20,7 @@ from engrain_core.foundation.clock import Deadline, sortable
 from engrain_core.foundation.ids import digest
 from engrain_core.foundation.limits import PAGE_ITEMS
 from engrain_core.foundation.paging import PageQuery, Pagination, page_of
-from engrain_core.foundation.scope import Scope
+from engrain_core.foundation.scope import EVERYONE, Scope
 from engrain_core.storage.table import Delete, Item, Put, Table, drain, iterate
 from engrain_core.storage.table_keys import Key, Range
 
@@ -106,7 +111,7 @@ class ProfileStore:
     ) -> Iterator[Item]:
         if after and before and after >= before:
             return iter(())
-        owners = [_ALL_USERS] if all_users else scope.event_owners
+        owners = [_ALL_USERS, EVERYONE] if all_users else scope.event_owners
         spans = [
             Range(
                 _partition(scope.organization),
@@ -118,7 +123,8 @@ class ProfileStore:
             for at in (f"{scope.namespace}/{owner}/" for owner in owners)
         ]
         lists = [iterate(self._table, span, page) for span in spans]
-        newest = iter(heapq.merge(*lists, key=_position, reverse=True))
+        copies = groupby(heapq.merge(*lists, key=_position, reverse=True), _position)
+        newest = (next(same) for _, same in copies)
         if erased := WithheldArtifacts(self._table).sources(scope):
             return (item for item in newest if not any(map(erased.include, _session_keys(item))))
         return newest
@@ -131,13 +137,15 @@ class ProfileStore:
         copies: list[Put | Delete] = []
         for scope, profile in sessions:
             key, time = _locator(scope), sortable(profile.ended) if profile else None
-            was = located[key].data["time"] if key in located else None
-            if was != time:
-                outdated += map(Delete, _copies(scope, was) if was else [])
-                locators.append(Put(key, scope, {"time": time}) if time else Delete(key))
-            if profile and time:
+            count = 1 if scope.owner == EVERYONE else 2
+            place: dict[str, Any] = {"time": time, "copies": count} if time else {}
+            was = located[key].data if key in located else {}
+            if was != place:
+                outdated += map(Delete, _copies(scope, **was) if was else [])
+                locators.append(Put(key, scope, place) if place else Delete(key))
+            if profile:
                 data = parts.as_stored(profile) | ({"pieces": pieces} if pieces else {})
-                copies += [Put(copy, scope, data) for copy in _copies(scope, time)]
+                copies += [Put(copy, scope, data) for copy in _copies(scope, **place)]
         for writes in filter(None, (outdated, locators, copies)):
             self._table.write_each(writes)
 
@@ -164,8 +172,8 @@ def _locator(scope: Scope) -> Key:
     return Key(_partition(scope.organization), f"{scope.namespace}/session/{_session(scope)}")
 
 
-def _copies(scope: Scope, time: str) -> list[Key]:
+def _copies(scope: Scope, time: str, copies: int = 2) -> list[Key]:
     return [
         Key(_partition(scope.organization), f"{scope.namespace}/{owner}/{time}/{_session(scope)}")
-        for owner in (scope.owner, _ALL_USERS)
+        for owner in (scope.owner, _ALL_USERS)[:copies]
     ]

@@ -1,8 +1,9 @@
 """Reduces a session to what it says about each topic. Pure functions of its events."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Any
 
 from pydantic_core import to_json
@@ -37,7 +38,7 @@ class TopicEvidence:
     """What a session, or a piece of one, says about one topic."""
 
     observations: list[Observation]
-    # When the last task that bears on the topic ended, as sortable text.
+    # When the session last bore on the topic, as sortable text.
     time: str
 
     @property
@@ -76,11 +77,13 @@ def digest_piece(piece: Piece) -> dict[str, TopicEvidence]:
         return {}
     mask = Mask(tasks, people_in(piece.events), piece.received.private_words)
     observed: dict[str, list[Observation]] = defaultdict(list)
+    happened = {event.id: event.timestamp for event in piece.events}
     times: dict[str, str] = {}
     for task in tasks:
         for observation in _observe(piece, task, mask):
             observed[observation.topic].append(observation)
-            times[observation.topic] = sortable(task.ended)
+            time = sortable(_time_of(observation, task, happened))
+            times[observation.topic] = max(time, times.get(observation.topic, ""))
     return {
         topic: TopicEvidence(_most_telling(observed[topic]), times[topic]) for topic in observed
     }
@@ -88,6 +91,12 @@ def digest_piece(piece: Piece) -> dict[str, TopicEvidence]:
 
 def ids_in(observation: Observation) -> list[str]:
     return [event_id for ids in observation.events.values() for event_id in ids]
+
+
+def _time_of(observation: Observation, task: Task, happened: Mapping[str, datetime]) -> datetime:
+    """Evidence is stored under its time. A task that is not judged may go on, and move its end."""
+    cited = () if task.reported else (happened[i] for i in ids_in(observation))
+    return max(cited, default=task.ended)
 
 
 def _observe(piece: Piece, task: Task, mask: Mask) -> Iterator[Observation]:

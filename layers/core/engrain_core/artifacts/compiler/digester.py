@@ -9,7 +9,7 @@ from engrain_core.artifacts.compiler.runs import CompileReport
 from engrain_core.artifacts.compiler.store import EvidenceStore, Session, cuts_of, fits_one_digest
 from engrain_core.events.scopes import scope_of, session_path
 from engrain_core.events.sessions.piece_reader import PieceReader, PieceReading
-from engrain_core.events.stale import mark_stale
+from engrain_core.events.stale import StaleSessions, mark_stale
 from engrain_core.events.store import EventStore
 from engrain_core.foundation.clock import Clock
 from engrain_core.foundation.errors import UnavailableError
@@ -37,7 +37,7 @@ class Digester:
 
     def digest(self, sessions: Sequence[list[Item]], report: CompileReport) -> Iterator[None]:
         """Given each session's entries of the backlog. Yields wherever it may be stopped."""
-        whole: list[tuple[PieceReading, Mapping[str, TopicEvidence]]] = []
+        whole: list[tuple[PieceReading, Session]] = []
         done: list[Item] = []
         for entries in sessions:
             while entries:
@@ -47,7 +47,9 @@ class Digester:
                     said = [digest_piece(piece) for piece in reading.pieces]
                     report.events_read += sum(len(piece.own) for piece in reading.pieces)
                     if reading.is_whole and fits_one_digest(said[0]):
-                        whole.append((reading, said[0]))
+                        anew = any(StaleSessions.of(e).since is not None for e in entries)
+                        session = Session.read_whole(scope, said[0], reading.pieces[0], anew=anew)
+                        whole.append((reading, session))
                         done += entries
                         break
                     self._keep_pieces(replace(reading, is_whole=False), said, _resolved(scope))
@@ -66,9 +68,9 @@ class Digester:
             clear(self._table, done)
             yield
 
-    def _keep_whole(self, read: Sequence[tuple[PieceReading, Mapping[str, TopicEvidence]]]) -> None:
+    def _keep_whole(self, read: Sequence[tuple[PieceReading, Session]]) -> None:
         """Most sessions are short, and many of those are written together."""
-        sessions = [Session.read_whole(each.scope, said, each.pieces[0]) for each, said in read]
+        sessions = [session for _, session in read]
         notes = without_needless(self._table, [_resolved(each.scope) for each in sessions])
         self._evidence.replace_sessions(sessions, notes)
         for reader in self._readers:

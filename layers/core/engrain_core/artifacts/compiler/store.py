@@ -10,6 +10,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from pydantic_core import to_json
+
 from engrain_core.artifacts.compiler.digest import TopicEvidence
 from engrain_core.artifacts.compiler.mining import SessionEvidence, owner_of
 from engrain_core.artifacts.patterns import trails
@@ -57,14 +59,25 @@ class Session(NamedTuple):
     expired: frozenset[str] = frozenset()
     # Where each topic has a digest of its own, the one that this replaces.
     topic: str | None = None
+    # Its topics are compiled again even where its evidence is the same, as a rebuild needs.
+    anew: bool = True
 
     @classmethod
-    def read_whole(cls, scope: Scope, said: Mapping[str, TopicEvidence], piece: Piece) -> "Session":
-        return cls(scope, said, frozenset(event.id for event in piece.own), piece.expired)
+    def read_whole(
+        cls, scope: Scope, said: Mapping[str, TopicEvidence], piece: Piece, *, anew: bool
+    ) -> "Session":
+        read = frozenset(event.id for event in piece.own)
+        return cls(scope, said, read, piece.expired, anew=anew)
 
     @property
     def digest_key(self) -> Key:
         return _digest_key(self.scope, session_key(self.scope), self.topic)
+
+    @property
+    def keys_to_compare(self) -> list[Key]:
+        """A read costs a fifth of a write, and a new event leaves most evidence as it was."""
+        said = () if self.anew else self.evidence_by_topic.items()
+        return [self.digest_key, *(_evidence_key(self.scope, t, each.time) for t, each in said)]
 
     def outlasting(self, old: Digest) -> Digest:
         """What was counted from expired events, unless one was erased or more has come."""
@@ -92,13 +105,13 @@ class EvidenceStore:
         sessions: Sequence[Session],
         notes: Sequence[Put | Delete],
     ) -> None:
-        """Swaps each session's evidence for what it now says, and marks its topics stale.
+        """Swaps each session's evidence for what it now says, and marks what changed as stale.
 
         Safe to repeat after a crash at any point: a digest always lists all the evidence of its
         session that exists, and the totals change in one transaction with it. `notes` are
         other writes that go along with the last.
         """
-        stored = self._table.get_many([each.digest_key for each in sessions])
+        stored = self._table.get_many([key for each in sessions for key in each.keys_to_compare])
         marks: dict[Key, Put] = {}
         outdated: list[Delete] = []
         swaps: list[tuple[Put | Delete, Scope, Counter[str]]] = []
@@ -114,13 +127,16 @@ class EvidenceStore:
                 topic: {"time": said.time, "supports": said.supports, "events": said.events}
                 for topic, said in evidence_by_topic.items()
             }
-            marks |= {m.key: m for m in (stale_topic(scope, topic) for topic in old | new)}
+            evidence = {t: _evidence(scope, t, said) for t, said in evidence_by_topic.items()}
+            same = {t for t, put in evidence.items() if _is_stored(put, stored)}
+            changed = [topic for topic in old | new if session.anew or topic not in same]
+            marks |= {m.key: m for m in (stale_topic(scope, topic) for topic in changed)}
             outdated += [
                 Delete(_evidence_key(scope, topic, entry["time"]))
                 for topic, entry in old.items()
                 if topic not in new or new[topic]["time"] != entry["time"]
             ]
-            fresh += [_evidence(scope, topic, said) for topic, said in evidence_by_topic.items()]
+            fresh += [put for topic, put in evidence.items() if topic not in same]
             fresh += self._with_owner(scope, kept)
             if new != old:
                 change = Counter(topic for topic, entry in new.items() if entry["supports"])
@@ -245,6 +261,10 @@ def _transactions(
 def _evidence(scope: Scope, topic: str, said: TopicEvidence) -> Put:
     data = {"facts": said.facts, "supports": said.supports, "owner": owner_of(scope)}
     return Put(_evidence_key(scope, topic, said.time), scope, data)
+
+
+def _is_stored(put: Put, stored: Mapping[Key, Item]) -> bool:
+    return put.key in stored and to_json(stored[put.key].data) == put.body
 
 
 def _read(item: Item) -> SessionEvidence:

@@ -14,6 +14,7 @@ from engrain_core.foundation.scope import Scope
 from engrain_core.retention.erasure.sweeper import Sweeper
 from engrain_core.runtime.feature import Context
 from engrain_core.runtime.jobs.backlog import Backlog
+from engrain_core.runtime.jobs.leases import forget_notes
 from engrain_core.storage.table import Delete
 
 CLOSURES = Backlog("closures", shards=1)
@@ -64,6 +65,7 @@ class OrganizationEraser:
         steps += (step for erase in self._features.erasures for step in erase.organization)
         if not all(step(organization, deadline) for step in steps):
             return False
+        forget_notes(self._table, organization, self._features.jobs)
         self._indexer.remove_organization(organization)
         self._blobs.delete_folder(organization)
         if is_last:

@@ -16,17 +16,8 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
-from engrain_core.foundation.batches import batched
 from engrain_core.foundation.scope import Scope
-from engrain_core.storage.table import (
-    MAX_WRITE_ITEMS,
-    ConditionFailedError,
-    Delete,
-    Item,
-    Put,
-    Table,
-    iterate,
-)
+from engrain_core.storage.table import Delete, Item, Put, Table, iterate
 from engrain_core.storage.table_keys import KEY_END, Key, Range
 
 
@@ -110,14 +101,8 @@ def with_causes_shown(table: Table, entries: Iterable[Item]) -> Iterator[Item]:
 
 def clear(table: Table, entries: list[Item]) -> None:
     """Removes entries whose work is done, but leaves any that was marked again meanwhile."""
-    for batch in batched(entries, MAX_WRITE_ITEMS):
-        deletes = [Delete(e.key, e.version) for e in batch]
-        while deletes:
-            try:
-                table.write(deletes)
-                break
-            except ConditionFailedError as failure:
-                deletes = [delete for delete in deletes if delete.key not in failure.keys]
+    if entries:
+        table.write_each([Delete(entry.key, entry.version) for entry in entries])
 
 
 def _read_on(table: Table, span: Range, items: list[Item]) -> Iterator[Item]:

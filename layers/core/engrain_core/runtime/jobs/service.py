@@ -1,7 +1,6 @@
 """Runs jobs, one tenant at a time. The same code serves the embedded timer and the Lambdas."""
 
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -9,16 +8,14 @@ from typing import Any
 from pydantic import BaseModel
 
 from engrain_core.foundation.clock import Clock, Deadline
-from engrain_core.foundation.errors import UnavailableError
 from engrain_core.foundation.ids import in_era
 from engrain_core.foundation.log import describe
-from engrain_core.foundation.scope import Scope
 from engrain_core.runtime.jobs.eras import Eras
-from engrain_core.runtime.jobs.leases import lease
+from engrain_core.runtime.jobs.leases import last_notes, lease
 from engrain_core.runtime.jobs.rechecks import RECHECKS
 from engrain_core.runtime.jobs.set_aside import set_aside_partition
 from engrain_core.storage.queue import JobTask, Queue
-from engrain_core.storage.table import Put, Table
+from engrain_core.storage.table import Table
 from engrain_core.storage.table_keys import Range
 
 
@@ -56,31 +53,30 @@ class Jobs:
 
     def run(self, task: JobTask, deadline: Deadline) -> bool:
         """Says whether the job finished. One that is cut off queues itself again."""
-        with lease(self._table, task, deadline, wait=False) as leased:
+        note: dict[str, Any] = {}
+        with lease(self._table, task, deadline, wait=False, note=note) as leased:
             if leased is None:
                 return False  # the holder, or the next dispatch, sees to it
             try:
                 with in_era(Eras(self._table).current(task.organization)):
                     finished = self.by_name[task.job].run(task.organization, leased)
             except Exception as error:
-                with suppress(UnavailableError):  # the first error says more
-                    self._note(task, "failed", describe(error))
+                note |= self._note(task, "failed", describe(error))
                 raise
-            self._note(task, "completed" if finished else "partial")
+            note |= self._note(task, "completed" if finished else "partial")
         if not finished:
             self._queue.send([task])
         return finished
 
-    def _note(self, task: JobTask, outcome: str, cause: str | None = None) -> None:
-        if self.by_name[task.job].is_noted:
-            data = {"lastRunAt": self._clock(), "outcome": outcome, "cause": cause}
-            key = _runs(task.organization).key(task.job)
-            self._table.write([Put(key, Scope(task.organization), data)])
+    def _note(self, task: JobTask, outcome: str, cause: str | None = None) -> dict[str, Any]:
+        data = {"lastRunAt": self._clock(), "outcome": outcome, "cause": cause}
+        return data if self.by_name[task.job].is_noted else {}
 
 
-def last_runs(table: Table, organization: str) -> dict[str, dict[str, Any]]:
+def last_runs(table: Table, organization: str, jobs: Iterable[str]) -> dict[str, dict[str, Any]]:
     """How each job's last run for a tenant ended."""
-    return {run.key.sort: run.data for run in table.query(_runs(organization))}
+    older = {run.key.sort: run.data for run in table.query(_runs(organization))}
+    return dict(sorted((older | last_notes(table, organization, jobs)).items()))
 
 
 def job_records(organization: str) -> list[Range]:
@@ -90,4 +86,5 @@ def job_records(organization: str) -> list[Range]:
 
 
 def _runs(organization: str) -> Range:
+    """Where format 1 noted them."""
     return Range(f"{organization}/job-runs")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from botocore.exceptions import ClientError
@@ -112,7 +112,10 @@ class DynamoTable:
     def write_each(self, writes: Sequence[Put | Delete]) -> None:
         check_limits(writes, atomic=False)
         read_ahead.forget()
-        self._side_by_side(self._write_batch, _write_batches(writes))
+        # A batch can hold no condition.
+        batches = _write_batches([write for write in writes if write.expect is None])
+        self._side_by_side(self._write_batch, batches)
+        self._side_by_side(self._try_write, [w for w in writes if w.expect is not None])
 
     def forget_deleted(self) -> None:
         """DynamoDB keeps nothing of a deleted item, except in its backups."""
@@ -189,6 +192,10 @@ class DynamoTable:
                         raise ConditionFailedError([write.key]) from None
                     raise
                 return
+
+    def _try_write(self, write: Put | Delete) -> None:
+        with suppress(ConditionFailedError):
+            self._write_if(write)
 
     def _count(self, add: Add) -> None:
         for _ in attempts(_SERVICE):

@@ -95,7 +95,7 @@ class SqliteTable:
     def write_each(self, writes: Sequence[Put | Delete]) -> None:
         check_limits(writes, atomic=False)
         with self._database.writing() as connection:
-            _apply(connection, writes)
+            _apply(connection, [w for w in writes if _is_as_expected(connection, w)])
 
     def sweep(self, *, at_rest: bool = False) -> None:
         """Removes expired items, as DynamoDB does by itself, and traces of deleted ones."""
