@@ -33,7 +33,7 @@ REMEMBER_AN_ERASURE = (
 NOT_EXPORTED = [
     *("backlog/*", "{org}/claim/*", "{org}/erased", "{org}/tombstones", "{org}/memory-owners"),
     *("{org}/packs/*", "{org}/citations/*", "{org}/{ns}/packs-of/*", "{org}/judgments"),
-    "{org}/control-group",
+    *("{org}/control-group", "{org}/former-texts"),
     *("{org}/prefetch*", "{org}/adaptation revision/*", "{org}/{ns}/memories/* forgetting/*"),
 ]
 # Fields that each store works out for itself: keyed hashes, sizes, and when it did some work.

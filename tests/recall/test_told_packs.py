@@ -1,9 +1,15 @@
+import pytest
+
+from tests.compiler.histories import command, learned, says, session
+from tests.compiler.test_little_evidence import booking
 from tests.support.app import message
+from tests.support.dump import dump, places_holding
 from tests.support.history import deployments
 from tests.support.memories import tell, write
-from tests.support.people import other_organization, status, with_key
+from tests.support.people import ORG, other_organization, status, with_key
 
 QUESTION = "When does the gate open?"
+DEPLOY = "Deploy the billing service"
 
 
 def told(client, pack):
@@ -11,11 +17,15 @@ def told(client, pack):
     return [(entry["state"], entry["content"]) for entry in entries]
 
 
+def as_told(pack):
+    return [("as_told", entry["content"]) for entry in pack["entries"]]
+
+
 def test_a_pack_is_read_back_as_it_was_told_until_its_source_is_forgotten(app):
     fact = write(app, "The gate opens at 6.", userId="ada")
     pack = app.synthesize(QUESTION, userId="ada", sessionId="s1")
     app.patch(f"/memories/{fact['id']}", {"content": "The gate opens at 7."})
-    assert told(app, pack) == [("as_told", "The gate opens at 6.")]
+    assert told(app, pack) == as_told(pack) != []
     app.delete(f"/memories/{fact['id']}")
     assert told(app, pack) == [("gone", None)]
     app.delete("/users/ada")
@@ -23,18 +33,80 @@ def test_a_pack_is_read_back_as_it_was_told_until_its_source_is_forgotten(app):
     assert app.get("/packs", userId="ada")["packs"] == []
 
 
-def test_a_lesson_is_read_back_with_the_counts_that_it_had(embedded_app):
+def test_a_lesson_is_read_back_whatever_has_become_of_it(embedded_app):
     app = embedded_app
     tell(app, *deployments(5))
-    pack = app.synthesize(
-        "Deploy the billing service", options={"sections": ["procedures", "failures"]}
+    packs = [app.synthesize(DEPLOY, options={"sections": ["procedures", "failures"]})]
+    lesson = f"/artifacts/{packs[0]['entries'][0]['provenance'][0]['sourceId']}"
+    for change in (
+        lambda: tell(app, *deployments(6)[60:]),
+        lambda: app.patch(lesson, {"title": "Ship a service"}),
+        lambda: app.patch(lesson, {"content": "To deploy a service, call `ship`."}),
+        lambda: app.patch(lesson, {"deprecated": True}),
+    ):
+        change()
+        packs.append(app.synthesize(DEPLOY))
+        assert packs[-1]["entries"][:1] != packs[-2]["entries"][:1]
+    app.learn(scope="full")
+    assert [told(app, pack) for pack in packs] == list(map(as_told, packs))
+
+
+def test_what_was_composed_or_cut_to_fit_is_read_back_after_a_recompile(embedded_app):
+    app, asked = embedded_app, "Please extend my stay and add breakfast"
+    wishes = [("Extend my stay", "extend_stay")] * 9 + [("Add breakfast", "add_breakfast")] * 3
+    learned(app, [booking(n, *wish) for n, wish in enumerate(wishes)])
+    whole, part = (
+        app.synthesize(asked, options={"sections": ["procedures"], "maxTokens": tokens})
+        for tokens in (500, 20)
     )
-    first = pack["entries"][0]
-    tell(app, *deployments(6)[60:])
-    assert app.synthesize("Deploy the billing service")["entries"][0]["content"] != first["content"]
-    assert told(app, pack) == [("as_told", entry["content"]) for entry in pack["entries"]]
-    app.patch(f"/artifacts/{first['provenance'][0]['sourceId']}", {"content": "Call `ship`."})
-    assert told(app, pack)[0][0] == "changed"
+    assert "put together" in whole["entries"][0]["content"]
+    assert "…" in part["entries"][0]["content"]
+    learned(
+        app, [booking(20 + n, "Extend my stay", "check_rooms", "extend_stay") for n in range(9)]
+    )
+    assert [told(app, whole), told(app, part)] == [as_told(whole), as_told(part)]
+    [entry] = app.get(f"/packs/{whole['packId']}")["entries"]
+    assert len(entry["otherSourceIds"]) == 1
+
+
+def test_contact_details_are_read_back_from_the_vault_alone(embedded_app, tmp_path):
+    app, filler = embedded_app, "The committee met again and talked. " * 9
+    tell(app, message(f"{filler}Send invoices to ada@example.org. {filler}", userId="ada"))
+    for tokens in (30, 500):
+        pack = app.synthesize("send invoices", userId="ada", options={"maxTokens": tokens})
+        assert "ada@example.org" in pack["entries"][0]["content"]
+        assert told(app, pack) == as_told(pack)
+    assert places_holding(dump(app, tmp_path), "ada@example.org") == []
+
+
+@pytest.mark.parametrize("removal", ["forgotten", "session", "user", "decayed"])
+def test_a_lessons_old_words_go_with_what_they_were_mined_from(embedded_app, tmp_path, removal):
+    app, ada = embedded_app, {"userId": "ada"}
+    rule = "Never use zitherpack to install packages."
+    tell(app, *session(0, command("zitherpack add left-pad"), says(f"No. {rule}"), **ada))
+    pack = app.synthesize("Install the packages", **ada)
+    [lesson] = app.get("/artifacts", **ada)["artifacts"]
+    app.patch(f"/artifacts/{lesson['id']}", {"title": "Installing"})
+    tell(app, message("I live in Porto.", userId="bo"))
+    app.delete("/users/bo")
+    assert told(app, pack) == as_told(pack)
+    assert lesson["id"] in str(pack)
+
+    if removal == "forgotten":
+        assert app.post("/memories/forget", {"about": rule, **ada})["forgotten"]
+    elif removal == "decayed":
+        days = {"activeDays": 1, "archiveAfterDays": 2, "deleteAfterDays": 3}
+        app.post(f"{ORG}/lifecycle-policies", days)
+        for _ in range(3):
+            app.clock.advance(days=9)
+            app.run_job("decay")
+    elif removal == "session":
+        app.delete("/sessions/session-0", **ada)
+    else:
+        app.delete("/users/ada")
+    app.learn()
+    assert lesson["id"] not in app.http.get(f"/packs/{pack['packId']}").text
+    assert removal == "decayed" or places_holding(dump(app, tmp_path), rule[:20]) == []
 
 
 def test_packs_are_listed_newest_first_for_a_user_or_a_session(embedded_app):
@@ -57,3 +129,4 @@ def test_a_pack_shows_nobody_what_they_may_not_read(embedded_app):
         assert status(stranger, "GET", f"/packs/{hers['packId']}") == 404
     assert status(bo, "GET", "/packs", userId="ada") == 403
     assert set(told(bo, everyones)) == {("gone", None)}
+    assert told(app, everyones) == as_told(everyones)

@@ -11,6 +11,7 @@ from engrain_core.artifacts.behavior.store import ProfileStore
 from engrain_core.artifacts.compiler.parameters import Parameters
 from engrain_core.artifacts.compiler.service import Compiler
 from engrain_core.artifacts.export import ArtifactSections
+from engrain_core.artifacts.former_texts import FormerTexts
 from engrain_core.artifacts.learning.routes import routes as learning_routes
 from engrain_core.artifacts.learning.service import Learning
 from engrain_core.artifacts.learning.settings import LearningSettings
@@ -27,7 +28,8 @@ from engrain_core.runtime.jobs.service import Job
 _PARTITIONS = """
     {org}/artifacts  {org}/pattern/*  {org}/artifact-controls  {org}/artifact-use
     {org}/{ns}/digest/*  {org}/{ns}/topic/*  {org}/pieces/*  {org}/compiled-for  {org}/learning
-    {org}/profiles  backlog/stale-topics/*  backlog/recompiles/*  backlog/withheld/*
+    {org}/profiles  {org}/former-texts
+    backlog/stale-topics/*  backlog/recompiles/*  backlog/withheld/*
 """
 
 
@@ -63,6 +65,7 @@ def build_artifacts(
         access.audiences,
         access.outbox,
     )
+    former_texts = FormerTexts(table)
     reader = ArtifactReader(table, events.store, compiler.audience.check)
     service = Artifacts(
         table, reader, indexer, access.outbox, clock, lambda org: tuning.fading(org)
@@ -89,11 +92,12 @@ def build_artifacts(
         partitions=_PARTITIONS.split(),
         erase=Erase(
             events=[profiles.erase_events],
-            owner=[service.erase_owner],
+            owner=[service.erase_owner, former_texts.erase_owner],
             organization=[
                 compiler.erase_organization,
                 profiles.erase_organization,
                 learning.erase_organization,
+                former_texts.erase_organization,
             ],
             ordered=[withheld.ordered],
             carried_out=[withheld.deleted],

@@ -64,10 +64,10 @@ class ArtifactReader:
         # An import has no sessions, and is never compiled again.
         if any(pattern.sessions for pattern in patterns.values()):
             self._outdated(scope)
-            own = self._own_sessions(scope)
+            own = self.own_sessions(scope)
         return set(outdated) - {i for i, found in patterns.items() if own >= set(found.sessions)}
 
-    def _own_sessions(self, scope: Scope) -> set[str]:
+    def own_sessions(self, scope: Scope) -> set[str]:
         owners = [o for o in scope.visible_owners if o != EVERYONE or not scope.multi]
         return {session_key(each) for owner in owners for each in self._sessions_of(scope, owner)}
 

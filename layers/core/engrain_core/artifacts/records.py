@@ -108,6 +108,8 @@ class ArtifactPattern(Model):
     # The keys of its sessions in the window, and the labels of their events (all, if none).
     sessions: list[str]
     labels: list[str]
+    # The short keys of the window's other sessions. Its text may quote what went wrong in those.
+    other_sessions: list[str] = Field(default_factory=list)
     # Supporting evidence that sorts before this has left the window, and is counted too.
     counts_before: str | None
     evidence_until: str
@@ -135,6 +137,11 @@ class ArtifactPattern(Model):
 def session_key(scope: Scope) -> str:
     """Two users may give their sessions the same id."""
     return digest(scope.owner, scope.session or "")[:20]
+
+
+def short_key(key: str) -> str:
+    """For lists in which a chance match costs only an old text."""
+    return key[:8]
 
 
 def version_id(artifact_id: str, version: int) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 from engrain_core.access.webhooks.outbox import WebhookOutbox
 from engrain_core.artifacts import indexing, written
 from engrain_core.artifacts.announcements import announcements
+from engrain_core.artifacts.former_texts import FormerTexts, Version, replaced_texts
 from engrain_core.artifacts.models import (
     UNSHARED,
     Artifact,
@@ -25,7 +26,9 @@ from engrain_core.artifacts.records import (
     StoredArtifact,
     Writing,
     controlled,
+    retitled,
     version_id,
+    viewed,
     with_views,
 )
 from engrain_core.artifacts.store import ArtifactStore
@@ -35,8 +38,8 @@ from engrain_core.foundation.decay import Decay, is_listed
 from engrain_core.foundation.errors import ConflictError, InvalidInputError, NotFoundError
 from engrain_core.foundation.ids import new_id
 from engrain_core.foundation.paging import Pagination, page_of
-from engrain_core.foundation.scope import Scope
-from engrain_core.storage.table import ConditionFailedError, Table
+from engrain_core.foundation.scope import EVERYONE, Scope
+from engrain_core.storage.table import ConditionFailedError, Put, Table
 from engrain_core.vault.detection.documents import ScannedJson
 
 # A compilation rewrites an artifact once, so losing the race to it twice is already unlikely.
@@ -57,6 +60,7 @@ class Artifacts:
         self._fading = fading
         self._reader = reader
         self._store = ArtifactStore(table)
+        self._table = table
         self._indexer = indexer
         self._outbox = outbox
         self._clock = clock
@@ -110,6 +114,27 @@ class Artifacts:
         """What lies behind artifacts that the reader was told, in the same words."""
         stored = self._store.patterns(scope, [artifact.id for artifact in told])
         return {id_: pattern.viewed_by(scope.owner) for id_, pattern in stored.items()}
+
+    def texts(
+        self, reader: Scope, ids: Sequence[str], *, all_users: bool
+    ) -> dict[str, Sequence[str]]:
+        """The entries that these would have in the reader's pack now, its own wording first."""
+        stored = self._store.get_many(reader, ids) if ids else {}
+        told = [a.id for a in self._reader.told(reader, stored.values(), reviewing=all_users)]
+        texts: dict[str, Sequence[str]] = {}
+        for artifact_id, pattern in self._store.patterns(reader, told).items():
+            owners = (reader.owner, *(pattern.views if all_users else ()), EVERYONE)
+            views = (viewed(stored[artifact_id], pattern, owner) for owner in owners)
+            texts[artifact_id] = [retitled(*view)[1].text for view in views if not view[0].private]
+        return texts
+
+    def former_texts(
+        self, reader: Scope, wanted: Sequence[tuple[str, str]]
+    ) -> dict[tuple[str, str], str]:
+        """What they said before, by id and checksum."""
+        return FormerTexts(self._table).find(
+            reader, wanted, lambda: self._reader.own_sessions(reader)
+        )
 
     def write(self, scope: Scope, new: NewArtifact) -> Artifact:
         """It is in the next pack."""
@@ -172,6 +197,8 @@ class Artifacts:
         """Raises `ConditionFailedError` if the artifact has changed since it was read."""
         for pattern in self._store.patterns(scope, [artifact.id]).values():
             self._control(scope, artifact, pattern, lambda c: c.model_copy(update={"decay": decay}))
+        if decay and decay.state == "deleted":
+            FormerTexts(self._table).drop_artifact(scope, artifact.id)
         # The compiler deletes those that it made.
         if decay and decay.state == "deleted" and artifact.imported_from:
             self._outbox.add(scope, announcements({artifact.id: artifact}, [], [artifact.id]))
@@ -217,7 +244,7 @@ class Artifacts:
         changed = controlled(artifact, pattern, control)
         changed.updated_at = self._clock()
         news = self._outbox.entries(scope, announcements({artifact.id: artifact}, [changed]))
-        self._store.save_control(scope, control, artifact, changed, pattern, news)
+        self._commit(scope, control, artifact, (changed, pattern), news)
         self.index(scope, [artifact.id])
         return changed
 
@@ -234,11 +261,25 @@ class Artifacts:
         artifact.updated_at = self._clock() if read else artifact.updated_at
         before = {artifact_id: read} if read else {}
         news = self._outbox.entries(scope, announcements(before, [artifact]))
-        self._store.save_control(scope, control, read, artifact, pattern, news)
+        self._commit(scope, control, read, (artifact, pattern), news)
         views = [(owner, artifact_id) for owner in (read.owners if read else ())]
         indexing.remove(self._indexer, scope, views)
         self.index(scope, [artifact_id])
         return artifact
+
+    def _commit(
+        self,
+        scope: Scope,
+        control: Control,
+        read: StoredArtifact | None,
+        new: Version,
+        news: Sequence[Put],
+    ) -> None:
+        before = (
+            [(read, p) for p in self._store.patterns(scope, [read.id]).values()] if read else []
+        )
+        kept = replaced_texts(scope, before, [new], self._clock())
+        self._store.save_control(scope, control, read, *new, news, kept)
 
     def _told(self, scope: Scope, artifact: StoredArtifact, reviewing: bool) -> StoredArtifact:
         if told := self._reader.told(scope, [artifact], reviewing=reviewing):

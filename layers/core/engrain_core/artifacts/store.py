@@ -9,7 +9,7 @@ from engrain_core.foundation.ids import is_id
 from engrain_core.foundation.scope import EVERYONE, OwnerScope, Scope
 from engrain_core.runtime.jobs.backlog import Backlog, with_own_key
 from engrain_core.runtime.jobs.rechecks import recheck
-from engrain_core.storage.table import Delete, Put, Table, iterate
+from engrain_core.storage.table import MAX_WRITE_ITEMS, Delete, Put, Table, iterate
 from engrain_core.storage.table_keys import Key, Range
 
 # Topics whose artifacts have to be compiled again. A tenant has few, and one worker writes most.
@@ -86,6 +86,7 @@ class ArtifactStore:
         changed: Artifact,
         pattern: ArtifactPattern,
         also: Sequence[Put],
+        former_texts: Sequence[Put],
     ) -> None:
         """Raises `ConditionFailedError` if the compiler has replaced the artifact that was `read`.
 
@@ -103,7 +104,9 @@ class ArtifactStore:
             recheck(owner_scope, [changed.id], changed.updated_at) for owner_scope in owner_scopes
         ]
         stale = with_own_key(stale_topic(scope, topic))
-        self._table.write([*records, stale, *later, *also])
+        writes = [*records, stale, *later, *also]
+        # In the same write, or an erasure could miss them. Views beyond its room are not kept.
+        self._table.write([*writes, *former_texts[: max(0, MAX_WRITE_ITEMS - len(writes))]])
 
     def put_control(self, scope: Scope, topic: str, artifact_id: str, control: Control) -> None:
         """For an artifact that need not exist. The next compilation applies it."""
@@ -149,6 +152,12 @@ def uses_of(scope: Scope) -> Range:
 
 def controls_of(scope: Scope) -> Range:
     return Range(_controls(scope.organization), f"{scope.namespace}/")
+
+
+def former_texts_of(scope: Scope, *owner: str) -> Range:
+    """With no namespace, the whole organization's."""
+    path = (scope.namespace, *owner) if scope.namespace else ()
+    return Range(f"{scope.organization}/former-texts", "".join(f"{part}/" for part in path))
 
 
 def _uses(organization: str) -> str:

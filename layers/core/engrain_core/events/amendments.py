@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from engrain_core.events.stale import StaleSessions, take_back
 from engrain_core.events.store import EventStore
 from engrain_core.foundation.scope import Scope
 
@@ -33,5 +34,6 @@ class Amendments:
                 return
             payload, metadata = change([event.payload, event.metadata])
             amended = replace(event, payload=payload, metadata=metadata)
-            if amended == event or self._events.amend(amended, items[0]):
+            marks = take_back(event.scope, StaleSessions.at([event.order]))
+            if amended == event or self._events.amend(amended, items[0], marks):
                 return

@@ -9,7 +9,7 @@ from itertools import chain
 from engrain_core.events.inbox import INBOX
 from engrain_core.events.scopes import scope_fields, scope_of, session_digest, session_path
 from engrain_core.events.search.indexer import Indexer
-from engrain_core.events.stale import StaleSessions, mark_stale
+from engrain_core.events.stale import StaleSessions, take_back
 from engrain_core.events.store import (
     EventStore,
     Tombstones,
@@ -26,7 +26,7 @@ from engrain_core.foundation.clock import Clock, Deadline
 from engrain_core.foundation.ids import is_older, new_id
 from engrain_core.foundation.scope import Scope
 from engrain_core.runtime.feature import Features
-from engrain_core.runtime.jobs.backlog import Backlog, with_own_key
+from engrain_core.runtime.jobs.backlog import Backlog
 from engrain_core.runtime.jobs.eras import Eras
 from engrain_core.runtime.jobs.rechecks import recheck
 from engrain_core.runtime.jobs.set_aside import resolve
@@ -43,7 +43,7 @@ from engrain_core.storage.table import (
 
 ERASURES = Backlog("erasures", shards=1)
 # An event is itself, two pointers and a claim. A stale mark and a recheck go with them.
-_EVENTS_PER_WRITE = (MAX_WRITE_ITEMS - 2) // 4
+_EVENTS_PER_WRITE = (MAX_WRITE_ITEMS - 3) // 4
 _EVENTS_PER_STEP = 500
 
 
@@ -184,7 +184,7 @@ class Eraser:
         ids = [item.data["id"] for item in items]
         writes: list[Put | Delete] = [
             *(delete for item in items for delete in self._events.discard(item)),
-            *(with_own_key(mark_stale(scope, part)) for part in StaleSessions.of_events(items)),
+            *take_back(scope, StaleSessions.of_events(items)),
             recheck(scope, ids, self._clock(), session=session_path(scope)),
         ]
         while True:

@@ -34,7 +34,7 @@ _PARTITIONS = """
     {org}/event/*  {org}/claim/*  {org}/{ns}/session/*  {org}/{ns}/timeline/*  {org}/sessions/*
     {org}/tombstones  {org}/erased  health
     backlog/inbox/*  backlog/stale-sessions/*  backlog/rebuilds/*  backlog/erasures/*
-    backlog/traces/*
+    backlog/traces/*  backlog/taken-back/*
 """
 
 

@@ -10,10 +10,12 @@ from engrain_core.events.scopes import scope_fields, session_path
 from engrain_core.events.store import is_expired
 from engrain_core.foundation.ids import digest
 from engrain_core.foundation.scope import Scope
-from engrain_core.runtime.jobs.backlog import Backlog
+from engrain_core.runtime.jobs.backlog import Backlog, with_own_key
 from engrain_core.storage.table import Item, Put
 
 STALE_SESSIONS = Backlog("stale-sessions", shards=4)
+# Sessions that have lost words. What lessons said before may have to go, once they are compiled.
+TAKEN_BACK = Backlog("taken-back", shards=1)
 # Keeps an entry under 40 KB.
 _ORDERS_PER_ENTRY = 500
 
@@ -65,3 +67,9 @@ def mark_stale(scope: Scope, part: StaleSessions = WHOLE) -> Put:
     """`scope_of` reads the scope back from the entry."""
     path = session_path(scope) + part.suffix
     return STALE_SESSIONS.entry(scope, path, scope_fields(scope) | part.fields)
+
+
+def take_back(scope: Scope, parts: Iterable[StaleSessions]) -> list[Put]:
+    """What to write with the deletion or the amendment of a session's events."""
+    entry = TAKEN_BACK.entry(scope, session_path(scope), scope_fields(scope))
+    return [*map(with_own_key, [entry, *(mark_stale(scope, part) for part in parts)])]

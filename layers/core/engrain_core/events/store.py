@@ -69,14 +69,14 @@ class EventStore:
         """The writes that store an event. Large content is put in its blob at once."""
         return self._staged(event, claim.partition, _AS_CAPTURED, replacing=None)
 
-    def amend(self, event: Event, item: Item) -> bool:
+    def amend(self, event: Event, item: Item, also: Sequence[Put]) -> bool:
         """Stores changed content, and has it indexed and compiled again.
 
         False if the event has been changed or erased since its `item` was read.
         """
         staged = self._staged(event, item.data["claim"], secrets.token_hex(8), item)
         try:
-            self._table.write([*staged, inbox.entry_again(event)])
+            self._table.write([*staged, inbox.entry_again(event), *also])
         except ConditionFailedError:
             if all(map(is_expired, self.items(event.scope.organization, [event.id]))):
                 self.unstage(event, staged)  # it is gone, and must stay so

@@ -29,6 +29,8 @@ METADATA_BYTES = 8 * 1024
 # A document is one item of the table, and is indexed within its request.
 DOCUMENT_BYTES = 256 * 1024
 DOCUMENT_PASSAGES = 2_500
+# How long a pack's record is kept: enough for late feedback, and for an audit of last month.
+PACK_DAYS = 90
 PAGE_ITEMS = 100
 # A list stops early at this size, so that it fits Lambda's 6 MB response.
 PAGE_BYTES = 3 * 1024 * 1024

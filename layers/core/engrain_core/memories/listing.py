@@ -77,13 +77,14 @@ class Listing:
         events = self._events.get_many(organization, [event_id_of(i) for i in ids]) if ids else []
         return {m.id: (m, event) for event in events for m in memories_of(event) if m.id in ids}
 
-    def seen_by(self, reader: Scope, ids: Sequence[str]) -> dict[str, Memory]:
+    def seen_by(self, reader: Scope, ids: Sequence[str], *, all_users: bool) -> dict[str, Memory]:
         """Those of these memories that the reader may be told."""
         found = self._get_many(reader.organization, ids)
         return {
             memory_id: memory.unanswered() if memory.is_answered_for_fewer(reader) else memory
             for memory_id, memory in found.items()
             if reader.sees(memory.home)
+            or (all_users and memory.scope.namespace == reader.namespace)
         }
 
     def _get_many(self, organization: str, ids: Sequence[str]) -> dict[str, Memory]:

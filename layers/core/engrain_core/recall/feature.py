@@ -16,6 +16,7 @@ from engrain_core.memories.export.learned import origin_of
 from engrain_core.memories.feature import MemoriesFeature
 from engrain_core.memories.intentions import open_intentions
 from engrain_core.memories.searching import AudienceFilter
+from engrain_core.memories.topics import Topics
 from engrain_core.recall.adaptation.routes import routes as adaptation_routes
 from engrain_core.recall.adaptation.service import Adaptation
 from engrain_core.recall.adaptation.store import AdaptationStore
@@ -116,7 +117,14 @@ def build_recall(
         memories.intake.made_from,
         partial(origin_of, memories.store),
     )
-    reteller = Reteller(artifacts.service, memories.listing, memories.store, UseFinder(table))
+    reteller = Reteller(
+        artifacts.service,
+        memories.listing,
+        memories.store,
+        Topics(table, memories.store),
+        vault.contacts,
+        UseFinder(table),
+    )
     sources = EvidenceSources(memories.store, service, ports.embedder, clock)
     reflect = Reflect(
         sources, Dispositions(table), context.language_model, settings.reflect_seconds

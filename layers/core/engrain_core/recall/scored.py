@@ -1,6 +1,6 @@
 """A candidate after ranking."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from engrain_core.events.search.artifact_document import ArtifactDocument
@@ -19,6 +19,8 @@ class Scored(NamedTuple):
     is_outdated: bool = False  # no longer true, and wanted by a question about the past
     is_standing: bool = False  # in its pack whatever was asked
     has_authority: bool = False  # a lesson or a program in a person's words
+    # If it has been reworded for a pack: the ids and stored texts of its sources, its own first.
+    made_from: Sequence[tuple[str, str]] = ()
 
     @property
     def content(self) -> str:

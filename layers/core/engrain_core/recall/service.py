@@ -46,7 +46,8 @@ from engrain_core.recall.models import (
     RecallRequest,
     Source,
 )
-from engrain_core.recall.packs.checksums import checksum
+from engrain_core.recall.packs.recipes import recipe_of
+from engrain_core.recall.packs.sources import with_sources
 from engrain_core.recall.packs.store import PackedEntry, PackRecord, PackStore
 from engrain_core.recall.query import parse_query
 from engrain_core.recall.repeats import STATEMENT_KINDS, beside, beside_a_procedure
@@ -187,6 +188,7 @@ class Recall:
         ]
         if request.in_control_group:
             memories, selection = _without_lessons(memories), replace(selection, artifacts=[])
+        unfilled = {each.document.id: each.content for each in memories}
         if contacts and not request.all_users:
             memories = with_own_contacts(self._contacts, scope, memories)
         entries, budget = packing.pack(
@@ -203,9 +205,11 @@ class Recall:
         )
         pack_id = new_id("pack")
         traced = list(map(_traced, entries, contents(entries)))
-        cited = list(map(_cited, entries, traced))
+        cited = [_cited(*pair, unfilled, pack_id) for pair in zip(entries, traced, strict=True)]
         leading = contenders((entry.scored for entry in entries), now)
-        record = PackRecord(pack_id, scope, now, cited, leading, options.min_confidence)
+        record = PackRecord(
+            pack_id, scope, now, cited, leading, options.min_confidence, request.all_users
+        )
         self._packs.record(record, also=also(pack_id, selection))
         if not options.include_provenance:
             for entry in traced:
@@ -239,6 +243,7 @@ class Recall:
             found is not unfiltered and has_procedure(pack_artifacts(unfiltered, steering, least))
         ):
             memories = beside_a_procedure(found.query, memories)
+        memories, artifacts = with_sources(found, memories), with_sources(found, artifacts)
         return Selection(found.query, found.corpus, steering, memories, artifacts, found.missing)
 
     def _standing_memories(
@@ -335,9 +340,10 @@ def _within(hits: Sequence[Hit], max_tokens: int, terms: Set[int]) -> list[Hit]:
     return kept
 
 
-def _cited(entry: Entry, traced: PackEntry) -> PackedEntry:
-    words = checksum(entry.text, is_lesson=entry.scored.artifact is not None)
-    return PackedEntry(entry.section, [s["sourceId"] for s in traced["provenance"]], words)
+def _cited(entry: Entry, traced: PackEntry, unfilled: dict[str, str], pack_id: str) -> PackedEntry:
+    text = unfilled.get(entry.scored.document.id, entry.scored.content)
+    recipe = recipe_of(entry, traced["content"], text, pack_id)
+    return PackedEntry(entry.section, [s["sourceId"] for s in traced["provenance"]], recipe)
 
 
 def _traced(entry: Entry, content: str) -> PackEntry:

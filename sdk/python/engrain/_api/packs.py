@@ -30,6 +30,7 @@ class ToldEntry(Result):
     content: str | None
     source_type: Literal["artifact", "memory"] | None
     source_id: str | None
+    other_source_ids: list[str]
     event_ids: list[str]
     helpful: int
     harmful: int

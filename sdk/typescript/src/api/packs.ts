@@ -20,6 +20,7 @@ export interface ToldEntry {
   content: string | null;
   sourceType: "artifact" | "memory" | null;
   sourceId: string | null;
+  otherSourceIds: string[];
   eventIds: string[];
   helpful: number;
   harmful: number;

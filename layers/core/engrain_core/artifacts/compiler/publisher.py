@@ -12,8 +12,9 @@ from engrain_core.artifacts.compiler.parameters import Parameters
 from engrain_core.artifacts.compiler.store import EvidenceStore, Published
 from engrain_core.artifacts.compiler.versioning import ArtifactVersion, DraftSource
 from engrain_core.artifacts.compiler.views import compile_topic
+from engrain_core.artifacts.former_texts import Version, replaced_texts
 from engrain_core.artifacts.models import Artifact
-from engrain_core.artifacts.records import Control, Pin, Sharing, viewed
+from engrain_core.artifacts.records import Control, Pin, Sharing, StoredArtifact, viewed
 from engrain_core.artifacts.store import ArtifactStore
 from engrain_core.artifacts.written import written_version
 from engrain_core.events.search.indexer import Indexer
@@ -52,6 +53,7 @@ class ArtifactPublisher:
         parameters: Parameters,
         sharing: Sharing,
     ) -> None:
+        self._table = table
         self._outbox = outbox
         self._evidence = EvidenceStore(table)
         self._artifacts = ArtifactStore(table)
@@ -177,6 +179,7 @@ class ArtifactPublisher:
         versions = [(edition.artifact, edition.pattern) for edition in changed]
         documents = indexing.documents(versions)
         places = indexing.places(stored.values()) | {(EVERYONE, i) for i in gone}
+        self._keep_texts(scope, stored, versions)
         # In this order, a pack never cites an artifact that cannot be read.
         indexing.remove(self._indexer, scope, places - documents.keys())
         if gone or changed:
@@ -192,6 +195,16 @@ class ArtifactPublisher:
         }
         publication.regrouped, publication.removed = sorted(regrouped), gone
         self._evidence.save_published(scope, moved, publication.regrouped, spent)
+
+    def _keep_texts(
+        self, scope: Scope, stored: Mapping[str, StoredArtifact], versions: Sequence[Version]
+    ) -> None:
+        """What a lifecycle policy has deleted leaves nothing."""
+        ids = [i for i, each in stored.items() if each.lifecycle != "deleted"]
+        patterns = self._artifacts.patterns(scope, ids) if ids else {}
+        before = [(stored[i], pattern) for i, pattern in patterns.items()]
+        if puts := replaced_texts(scope, before, versions, self._clock()):
+            self._table.write_each(puts)
 
 
 def _with_written(

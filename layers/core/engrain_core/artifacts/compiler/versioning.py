@@ -31,7 +31,8 @@ class ArtifactVersion:
     def fingerprint(self) -> str:
         """Changes exactly when the version has to be written again."""
         artifact = self.artifact.model_dump_json(exclude={"created_at", "updated_at"})
-        return digest(artifact, self.pattern.model_dump_json(exclude={"evidence_until"}))
+        pattern = self.pattern.model_dump_json(exclude={"evidence_until", "other_sessions"})
+        return digest(artifact, pattern)
 
 
 @dataclass(frozen=True)

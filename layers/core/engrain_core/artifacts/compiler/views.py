@@ -16,7 +16,15 @@ from engrain_core.artifacts.compiler.versioning import ArtifactVersion, DraftSou
 from engrain_core.artifacts.patterns import failures, repository, rules, runs, trails
 from engrain_core.artifacts.patterns.evidence import OWN_SESSIONS, ArtifactDraft
 from engrain_core.artifacts.patterns.free_text import withheld
-from engrain_core.artifacts.records import Control, Matching, View, controlled, stand_in, with_views
+from engrain_core.artifacts.records import (
+    Control,
+    Matching,
+    View,
+    controlled,
+    short_key,
+    stand_in,
+    with_views,
+)
 from engrain_core.foundation.scope import EVERYONE
 
 # Up to here, a kind of task may have no more than a worked example.
@@ -60,10 +68,14 @@ def compile_topic(
             is_told = edition.pattern.shared and edition == shared.get(artifact_id)
             if reader in _supporters(edition, users) and not is_told:
                 views[artifact_id][reader] = edition
-    return [
+    joined = [
         _joined(shared.get(i), views[i], controls.get(i, Control()))
         for i in dict.fromkeys([*shared, *views])
-    ], leaders
+    ]
+    read = {item.session for item in whole}
+    for pattern in (each.pattern for each in joined):
+        pattern.other_sessions = sorted(map(short_key, read.difference(pattern.sessions)))
+    return joined, leaders
 
 
 class _Texts:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from engrain_core.access.webhooks.outbox import WebhookOutbox
 from engrain_core.artifacts.compiler.runs import CompileOptions, CompileReport
 from engrain_core.artifacts.compiler.service import Compiler
+from engrain_core.artifacts.former_texts import FormerTexts
 from engrain_core.artifacts.learning.models import (
     ArtifactCounts,
     LearnOptions,
@@ -17,6 +18,7 @@ from engrain_core.artifacts.learning.store import Depth, LearningRun, RunStore, 
 from engrain_core.artifacts.withheld import WITHHELD, WithheldArtifacts
 from engrain_core.events.eraser import Eraser
 from engrain_core.events.rebuild import REBUILDS, Rebuild
+from engrain_core.events.stale import TAKEN_BACK
 from engrain_core.foundation.clock import Deadline
 from engrain_core.foundation.errors import UnavailableError
 from engrain_core.foundation.scope import Scope
@@ -46,6 +48,7 @@ class Learning:
         self._eraser = eraser
         self._compiler = compiler
         self._withheld = WithheldArtifacts(table)
+        self._former_texts = FormerTexts(table)
         self._runs = RunStore(table, self._clock)
 
     def learn(self, organization: str, depth: Depth, options: LearnOptions) -> LearnResult:
@@ -92,7 +95,7 @@ class Learning:
 
     def tenants(self) -> set[str]:
         pending = (self._compiler.tenants_with_work(), self._rebuild.tenants())
-        return WITHHELD.tenants(self._table).union(*pending)
+        return WITHHELD.tenants(self._table).union(TAKEN_BACK.tenants(self._table), *pending)
 
     def run(self, organization: str, deadline: Deadline) -> bool:
         """The compile job: carries on a run that was asked for, or compiles what has changed."""
@@ -134,8 +137,10 @@ class Learning:
     ) -> CompileReport:
         """A whole pass leaves nothing of the events that were erased before it began."""
         erased = self._withheld.ready(organization)
+        taken_back = self._former_texts.taken_back(organization)
         report = self._compiler.run(organization, options, deadline)
         if report.done and options == CompileOptions():
+            self._former_texts.drop_taken_back(organization, taken_back)
             for entry in erased:
                 home = Scope(organization, entry.namespace)
                 self._outbox.add(home, [("erasure.completed", subject_of(entry))])

@@ -31,13 +31,17 @@ class PackPage(Model):
 class ToldEntry(Model):
     section: str
     state: Literal["as_told", "changed", "gone"] = Field(
-        description="`as_told`: word for word. `changed`: only part was told, or other words, "
-        "and `content` is its source as it reads now. `gone`: forgotten, erased, or not this "
-        "reader's to see."
+        description="`as_told`: word for word. `changed`: the words that were told are no "
+        "longer kept, and `content` is its source as it reads now. `gone`: forgotten, erased, or "
+        "not this reader's to see."
     )
     content: str | None = None
     source_type: Literal["artifact", "memory"] | None = None
     source_id: str | None = None
+    other_source_ids: list[str] = Field(
+        default_factory=list,
+        description="The other lessons that a procedure was put together from.",
+    )
     event_ids: list[str] = Field(default_factory=list, description="The events behind a memory.")
     helpful: int = Field(
         0, description="Recent good verdicts and outcomes, of any pack that held it."

@@ -1,6 +1,8 @@
+from contextlib import suppress
+
 from engrain_core.access.call import Call
 from engrain_core.access.permissions import Permission
-from engrain_core.foundation.errors import InvalidInputError, NotFoundError
+from engrain_core.foundation.errors import ForbiddenError, InvalidInputError, NotFoundError
 from engrain_core.foundation.models import ScopeFields
 from engrain_core.foundation.paging import page_of
 from engrain_core.recall.packs.models import PackPage, PackQuery, PackSummary, ToldPack
@@ -31,9 +33,15 @@ def routes(store: PackStore, reteller: Reteller) -> Routes:
         """Get what an agent was told, without what has been forgotten or erased since."""
         if (pack := store.get(call.organization, pack_id)) is None:
             raise NotFoundError(_NO_SUCH_PACK)
+        all_users = False
+        if pack.all_users:
+            with suppress(ForbiddenError):
+                call.require_all_users()
+                all_users = True
         reader = call.scope_for(pack.scope, query, _NO_SUCH_PACK)
         call.audit.about("pack", pack.id)
-        return ToldPack(**dict(_summary(pack)), entries=reteller.entries(reader, pack))
+        entries = reteller.entries(reader, pack, all_users=all_users)
+        return ToldPack(**dict(_summary(pack)), entries=entries)
 
     return routes
 

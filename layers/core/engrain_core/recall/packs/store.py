@@ -3,18 +3,19 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from engrain_core.foundation.clock import Deadline
 from engrain_core.foundation.ids import digest, is_id, is_older
+from engrain_core.foundation.limits import PACK_DAYS
 from engrain_core.foundation.scope import Scope
 from engrain_core.recall.packs.encoding import decode, encode
+from engrain_core.recall.packs.recipes import Recipe
 from engrain_core.runtime.jobs.backlog import spread
 from engrain_core.storage.table import Delete, Item, Put, Table, iterate, pages
 from engrain_core.storage.table_keys import Key, Range
 
-# Long enough for late feedback and for an audit of last month.
-RETENTION = timedelta(days=90)
+RETENTION = timedelta(days=PACK_DAYS)
 # Bounds the cost of a read. The best artifacts come first, and the pack itself lists them all.
 _LINKED_ARTIFACTS = 24
 _SHARDS = 16
@@ -25,8 +26,7 @@ class PackedEntry:
     section: str
     # The ids that the entry cites, its own artifact or memory first.
     sources: Sequence[str]
-    # Of the words that were told.
-    checksum: str = ""
+    recipe: Recipe
 
 
 class TopCandidate(NamedTuple):
@@ -47,6 +47,7 @@ class PackRecord:
     entries: Sequence[PackedEntry]
     contenders: Sequence[TopCandidate] = ()
     min_confidence: float = 0.0
+    all_users: bool = False
 
 
 # Sees each pack, and returns what it wants stored in the same write.
@@ -61,12 +62,13 @@ class PackStore:
     def record(self, pack: PackRecord, also: Sequence[Put] = ()) -> None:
         """One write, however much the pack holds, and with whatever else the read records."""
         scope, expires = pack.scope, pack.created_at + RETENTION
-        entries = ([f"{e.section} {e.checksum}".rstrip(), *e.sources] for e in pack.entries)
+        entries = ([[e.section, *e.recipe.trimmed()], *e.sources] for e in pack.entries)
         data = {
             "scope": asdict(scope),
             "createdAt": pack.created_at,
             "encoded": encode(entries, pack.contenders),
             "minConfidence": pack.min_confidence,
+            **({"allUsers": True} if pack.all_users else {}),
         }
         record = Put(_pack_key(scope.organization, pack.id), scope, data, expires=expires)
         keys = [*_citation_keys(pack), *_reader_keys(pack)]
@@ -161,12 +163,14 @@ def _pack(item: Item) -> PackRecord:
         [_entry(head, sources) for head, *sources in entries],
         [TopCandidate(*each) for each in contenders],
         data.get("minConfidence", 0.0),
+        data.get("allUsers", False),
     )
 
 
-def _entry(head: str, sources: Sequence[str]) -> PackedEntry:
-    section, _, checksum = head.partition(" ")
-    return PackedEntry(section, sources, checksum)
+def _entry(head: str | list[Any], sources: Sequence[str]) -> PackedEntry:
+    """An earlier release stored the section alone."""
+    section, *recipe = head.split()[:1] if isinstance(head, str) else head
+    return PackedEntry(section, sources, Recipe(*recipe))
 
 
 def _citation_keys(pack: PackRecord) -> list[Key]:
