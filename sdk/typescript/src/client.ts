@@ -1,14 +1,29 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { Adaptation } from "./api/adaptation.js";
+import { ApiKeys } from "./api/api-keys.js";
 import { Artifacts } from "./api/artifacts.js";
+import { Audit } from "./api/audit.js";
+import { Behavior } from "./api/behavior.js";
 import { type Captured, captureAll, captureOne, type NewEvent, stamped } from "./api/capture.js";
 import { ControlGroup } from "./api/control-group.js";
 import { Documents } from "./api/documents.js";
 import { Erasure } from "./api/erasure.js";
 import { Events } from "./api/events.js";
+import { Fingerprints } from "./api/fingerprints.js";
 import { Goals } from "./api/goals.js";
+import { Jobs } from "./api/jobs.js";
+import { Lifecycle } from "./api/lifecycle.js";
 import { type Lineage, trace } from "./api/lineage.js";
 import { Memories } from "./api/memories.js";
+import { MentalModels } from "./api/mental-models.js";
+import { Namespaces } from "./api/namespaces.js";
+import { Organizations } from "./api/organization.js";
 import { Packs } from "./api/packs.js";
+import { Policies } from "./api/policies.js";
+import { Agents, Members } from "./api/principals.js";
+import { Processors } from "./api/processors.js";
+import { SecretReviews } from "./api/secret-reviews.js";
+import { Teams } from "./api/teams.js";
+import { Telemetry } from "./api/telemetry.js";
 import type * as api from "./api/types.js";
 import { Users } from "./api/users.js";
 import { Vaults } from "./api/vault.js";
@@ -21,8 +36,6 @@ import { checkMilliseconds, given, refuseUnknown } from "./values.js";
 // Just over the 30 s at which API Gateway gives up, so that its answer arrives first.
 const DEFAULT_TIMEOUT_MS = 35_000;
 const DEFAULT_MAX_RETRIES = 3;
-// The server itself works for many seconds before it answers "partial"; this only prevents a spin.
-const LEARN_PAUSE_MS = 200;
 
 /**
  * `userId` and `namespace` apply to each call that names no other, and `agentId` and `private` to
@@ -46,14 +59,31 @@ const OPTIONS = "apiKey baseUrl namespace userId agentId private timeoutMs maxRe
 
 /** A client for an Engrain server. */
 export class Engrain {
+  readonly adaptation: Adaptation;
+  readonly agents: Agents;
+  readonly apiKeys: ApiKeys;
   readonly artifacts: Artifacts;
+  readonly audit: Audit;
+  readonly behavior: Behavior;
   readonly controlGroup: ControlGroup;
   readonly documents: Documents;
   readonly erase: Erasure;
   readonly events: Events;
+  readonly fingerprints: Fingerprints;
   readonly goals: Goals;
+  readonly jobs: Jobs;
+  readonly lifecycle: Lifecycle;
+  readonly members: Members;
   readonly memories: Memories;
+  readonly mentalModels: MentalModels;
+  readonly namespaces: Namespaces;
+  readonly organization: Organizations;
   readonly packs: Packs;
+  readonly policies: Policies;
+  readonly processors: Processors;
+  readonly secretReviews: SecretReviews;
+  readonly teams: Teams;
+  readonly telemetry: Telemetry;
   readonly users: Users;
   readonly vaults: Vaults;
   readonly webhooks: Webhooks;
@@ -70,14 +100,31 @@ export class Engrain {
     }
     this.transport = new Transport(findServer(options), { timeoutMs, maxRetries, fetch });
     this.scope = new DefaultScope(options);
+    this.adaptation = new Adaptation(this.transport, this.scope);
+    this.agents = new Agents(this.transport, this.scope);
+    this.apiKeys = new ApiKeys(this.transport, this.scope);
     this.artifacts = new Artifacts(this.transport, this.scope);
+    this.audit = new Audit(this.transport, this.scope);
+    this.behavior = new Behavior(this.transport, this.scope);
     this.controlGroup = new ControlGroup(this.transport, this.scope);
     this.documents = new Documents(this.transport, this.scope);
     this.erase = new Erasure(this.transport, this.scope);
     this.events = new Events(this.transport, this.scope);
+    this.fingerprints = new Fingerprints(this.transport, this.scope);
     this.goals = new Goals(this.transport, this.scope);
+    this.jobs = new Jobs(this.transport, this.scope);
+    this.lifecycle = new Lifecycle(this.transport, this.scope);
+    this.members = new Members(this.transport, this.scope);
     this.memories = new Memories(this.transport, this.scope);
+    this.mentalModels = new MentalModels(this.transport, this.scope);
+    this.namespaces = new Namespaces(this.transport, this.scope);
+    this.organization = new Organizations(this.transport, this.scope);
     this.packs = new Packs(this.transport, this.scope);
+    this.policies = new Policies(this.transport, this.scope);
+    this.processors = new Processors(this.transport, this.scope);
+    this.secretReviews = new SecretReviews(this.transport, this.scope);
+    this.teams = new Teams(this.transport, this.scope);
+    this.telemetry = new Telemetry(this.transport, this.scope);
     this.users = new Users(this.transport, this.scope);
     this.vaults = new Vaults(this.transport, this.scope);
     this.webhooks = new Webhooks(this.transport, this.scope);
@@ -121,14 +168,9 @@ export class Engrain {
 
   /** Indexes and compiles all that was captured so far. The server also does this unasked. */
   async learn(options: api.LearnOptions = {}): Promise<api.LearnRun> {
-    const { full, maxWaitMs = Infinity, ...narrowing } = options;
+    const { full, maxWaitMs, ...narrowing } = options;
     const body = { scope: full ? "full" : "incremental", options: given(narrowing) };
-    const deadline = performance.now() + maxWaitMs;
-    for (;;) {
-      const run = await this.ask<api.LearnRun>("/learn", body);
-      if (run.status !== "partial" || performance.now() >= deadline) return run;
-      await sleep(LEARN_PAUSE_MS);
-    }
+    return this.transport.untilWhole("/learn", body, maxWaitMs);
   }
 
   /** The whole graph around an event, a memory, an artifact or a pack. */

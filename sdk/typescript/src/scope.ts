@@ -43,6 +43,12 @@ export class DefaultScope {
     return isPrivate && hasSession && !scope.userId ? { private: true, ...scope } : scope;
   }
 
+  /** With `allUsers`, the client's own user is left out. */
+  forSearch<T extends Scope & { allUsers?: boolean }>(fields: T): T & Scope {
+    const scope = this.forRead(fields);
+    return fields.allUsers ? { ...scope, userId: fields.userId } : scope;
+  }
+
   forWrite<T extends object>(fields: T): T & Scope {
     return given({ agentId: this.#agentId, ...this.forRead(fields) });
   }

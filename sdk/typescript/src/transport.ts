@@ -11,6 +11,8 @@ const FIRST_PAUSE_MS = 250;
 const MAX_PAUSE_MS = 8000;
 // A longer Retry-After is a spent quota rather than a burst, and is the caller's to handle.
 const MAX_RETRY_AFTER_MS = 30_000;
+// The server itself works for many seconds before it answers "partial"; this only prevents a spin.
+const PARTIAL_PAUSE_MS = 200;
 // The most that the server returns at once.
 const PAGE_SIZE = 100;
 const NEVER_SENT = ["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "UND_ERR_CONNECT_TIMEOUT"];
@@ -55,6 +57,20 @@ export class Transport {
         const longest = Math.min(FIRST_PAUSE_MS * 2 ** retries, MAX_PAUSE_MS);
         await sleep(asked + (longest * (1 + Math.random())) / 2);
       }
+    }
+  }
+
+  /** Posts again for as long as the answer is "partial". */
+  async untilWhole<T extends { status: string }>(
+    path: string,
+    body: object,
+    maxWaitMs = Infinity,
+  ): Promise<T> {
+    const deadline = performance.now() + maxWaitMs;
+    for (;;) {
+      const run = await this.send<T>("POST", path, { body, repeatable: true });
+      if (run.status !== "partial" || performance.now() >= deadline) return run;
+      await sleep(PARTIAL_PAUSE_MS);
     }
   }
 

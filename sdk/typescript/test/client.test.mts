@@ -107,6 +107,120 @@ test("each method works, and what it returns is of its declared type", async () 
   assert.equal((await memory.request<{ role: string }>("GET", "/v1/me")).role, "owner");
 });
 
+test("an organization is administered with typed methods", async () => {
+  const operator = new World().memory.organization;
+  const { apiKey, ...made } = await operator.create("Typed");
+  const admin = new Engrain({ apiKey });
+  const { members, teams, agents, apiKeys, namespaces, policies, audit, lifecycle, vaults } = admin;
+  const first = async <T,>(listed: AsyncGenerator<T>) => (await all(listed)).at(0) as T;
+  await operator.setPlan(made.id, made.plan);
+  const { member } = await members.accept((await members.invite("a@b.org", "viewer")).invitation);
+  const team = await teams.update((await teams.create("T", { namespace: "t" })).id, { name: "U" });
+  const agent = await agents.update((await agents.create("bot")).id, { role: "analyst" });
+  const key = await apiKeys.create("k", "developer", { expiresAt: new Date(2999, 0) });
+  const rule = await policies.create({
+    name: "No",
+    effect: "deny",
+    resource: "namespace:t",
+    action: "read",
+    conditions: { actorIds: [member.id] },
+  });
+  const terms = await lifecycle.createPolicy({ deleteAfterDays: 400 });
+  const vault = await vaults.update((await vaults.create("v")).id, { description: "Ours" });
+  const { reference } = await vaults.addItem(vault.id, "Door", "one", { tags: ["site"] });
+  await namespaces.create("n", { sensitivity: "internal" });
+  await admin.adaptation.set({ "confidence.evidence": 1.5 });
+  await admin.adaptation.freeze();
+  await vaults.rotateKey();
+  const content = "It said q7Zr2LmX9vB4tK1wN8cY5dH3sJ6fG7aPeUiXm4Rt then.";
+  await admin.capture({ type: "message", sessionId: "s", payload: { role: "user", content } });
+  const review = await admin.secretReviews.reject((await first(admin.secretReviews.list())).id);
+
+  const got = {
+    Identity: await admin.organization.me(),
+    Organization: await admin.organization.rename("Renamed"),
+    Member: await members.update(member.id, { role: "analyst" }),
+    Agent: await first(agents.list()),
+    Team: await first(teams.list()),
+    TeamWithMembers: await teams.addMember(team.id, agent.id, "team_agent"),
+    IssuedKey: await apiKeys.rotate(key.id),
+    ListedKey: await apiKeys.revoke(key.id),
+    Namespace: await namespaces.update("n", { teamId: team.id }),
+    Policy: await policies.update(rule.id, { priority: 9 }),
+    AccessDecision: await policies.explain("namespace:t", "read", { memberId: member.id }),
+    LifecyclePolicy: await lifecycle.updatePolicy(terms.id, { deleteAfterDays: null }),
+    DecayDryRun: await lifecycle.dryRun({ allNamespaces: true, at: new Date(2999, 0) }),
+    Vault: await vaults.get(vault.id),
+    VaultItem: await vaults.updateItem(reference, { value: "two" }),
+    KeyRotation: await vaults.rotation(),
+    SecretReview: await admin.secretReviews.confirm(review.id),
+    Tuning: await admin.adaptation.rollback(),
+    Revision: await first(admin.adaptation.history()),
+    JobRun: await admin.jobs.run("decay"),
+    LearnRun: await admin.jobs.reindex(),
+    PrefetchStatus: await admin.telemetry.prefetch(),
+    AuditEntry: await first(audit.list({ action: "create_team" })),
+    AuditVerification: await audit.verify(),
+  };
+  assert.equal((await all(vaults.versions(reference))).length, 2);
+  assert.equal((await first(vaults.items(vault.id))).reference, reference);
+  assert.deepEqual((await teams.removeMember(team.id, agent.id)).members, []);
+  await vaults.deleteItem(reference);
+  await Promise.all([vaults.delete(vault.id), lifecycle.deletePolicy(terms.id)]);
+  await policies.delete(rule.id);
+  await teams.delete(team.id);
+  await agents.delete(agent.id);
+  await members.remove(member.id);
+  await audit.eraseFormerName(member.id);
+  const former = await all(audit.formerNames());
+
+  assertTypes({ ...got, FormerName: former[0] });
+  assert.deepEqual(former.map(({ name }) => name).sort(), ["No", "U", "bot", "v"]);
+  assert.deepEqual([got.AccessDecision.policyId, got.AuditEntry.resourceId], [rule.id, team.id]);
+  assert.deepEqual([review.status, got.SecretReview.status], ["rejected", "confirmed"]);
+  assert.ok(got.AuditVerification.intact && got.AuditVerification.entries > 20);
+  assert.match((await all(audit.export("csv"))).join(""), /erase_former_name/);
+  await admin.organization.erase(made.id);
+  await assert.rejects(admin.organization.get(), { status: 401 });
+});
+
+test("behaviour is read, and what was learned is moved, with typed methods", async () => {
+  const world = new World();
+  const { behavior, fingerprints, mentalModels, processors } = world.memory;
+  await world.teachPlaybook();
+  await world.tell(FACT);
+  const bugs = [1, 2, 3].map((id) => ({ id, title: `Cart fails ${id}`, components: "cart" }));
+  const Submitted = await processors.submit("bug-import", bugs);
+  await processors.run("bug-import");
+  await world.memory.learn();
+  const model = await mentalModels.save("What is the staging cluster called?");
+  const fingerprint = await fingerprints.export("standard", { partBytes: 1000 });
+  const copy = { namespace: `${world.name}-copy`, partBytes: 1000 };
+
+  const got = {
+    ToolUse: (await all(behavior.tools({ sort: "failures", allUsers: true })))[0],
+    ToolSequence: (await all(behavior.sequences()))[0],
+    Flow: (await all(behavior.flows()))[0],
+    AgentScore: (await all(behavior.agents()))[0],
+    Submitted,
+    Processor: (await all(processors.list()))[0],
+    Pattern: (await all(processors.patterns("bug-import")))[0],
+    MentalModel: await mentalModels.refresh(model.id),
+    TransferReport: await fingerprints.transfer(fingerprint, copy),
+  };
+
+  assertTypes(got);
+  assert.deepEqual([got.ToolUse?.name, got.ToolUse?.failures], ["push_image", 3]);
+  assert.deepEqual(await all(behavior.anomalies()), []);
+  assert.match(`${got.MentalModel.answer}`, /heron/);
+  const artifacts = fingerprint.records.filter(
+    (it) => (it as { type: string }).type === "artifact",
+  );
+  assert.ok(artifacts.length > 1);
+  assert.equal(got.TransferReport.records.artifact?.added, artifacts.length);
+  assert.equal((await all(fingerprints.transfers({ namespace: copy.namespace }))).length, 1);
+});
+
 test("the package exports these values and no others", async () => {
   const names = Object.keys(createRequire(import.meta.url)("engrain")).sort();
   const errors = ["APIError", "ConfigurationError", "Engrain", "EngrainError", "NoResponseError"];
