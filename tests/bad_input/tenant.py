@@ -114,6 +114,9 @@ class Tenant:
     def _organization_id(self):
         return "current"
 
+    def _record_id(self):
+        return self.client.delete(f"{ORG}/members/{self._invited()['id']}")["id"]
+
     def _tenant_id(self):
         return self._other().organization
 

@@ -125,6 +125,7 @@ def _govern(app):
     team = app.post(f"{ORG}/teams", {"name": "Platform"})["id"]
     app.post(f"{ORG}/teams/{team}/members", {"id": member.id, "role": "team_viewer"})
     app.post(f"{ORG}/agents", {"name": "deployer"})
+    app.delete(f"{ORG}/agents/{app.post(f'{ORG}/agents', {'name': 'retired'})['id']}")
     rule = {"name": "Rule", "effect": "deny", "resource": "agent:none", "action": "manage"}
     app.post(f"{ORG}/policies", rule)
     app.post("/webhooks", {"url": "https://hooks.invalid/engrain", "events": ["artifact.deleted"]})

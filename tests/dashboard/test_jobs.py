@@ -160,7 +160,25 @@ def test_a_team_is_not_added_where_it_would_have_no_access(app, owner):
     )
     refused = owner.submit(owner.get("teams"), "add-team", name="Sales", namespace=pay["id"])
     assert "another team's" in alert(refused)
+    assert app.error("POST", f"{ORG}/teams", {"name": "Sales", "namespace": "pay"})["status"] == 409
     assert len(app.get(f"{ORG}/teams")["teams"]) == 1
+
+
+def test_a_removed_member_is_named_until_the_name_is_erased(app, owner):
+    ann = as_member(app, "developer", "ann")
+    rule = {"name": "Keep out", "effect": "deny", "resource": "namespace:default", "action": "read"}
+    policy = app.post(f"{ORG}/policies", rule | {"conditions": {"actorIds": [ann.id]}})
+    app.delete(f"{ORG}/members/{ann.id}")
+    owner.submit(owner.get("policy", id=policy["id"]), "save-policy", userIds="bo")
+    assert "ann@example.com (removed) users: bo" in words(owner.get("policies"))
+    app.delete(f"{ORG}/policies/{policy['id']}")
+    log = words(owner.get("audit"))
+    assert "ann@example.com (removed) accept invitation" in log
+    assert "delete policy Keep out (deleted policy)" in log
+
+    owner.submit(owner.get("members"), "erase-name")
+    assert "ann@" not in owner.get("audit").text + owner.get("keys").text
+    assert app.post(f"{ORG}/audit/verify")["intact"]
 
 
 def test_keys_show_their_holders_and_a_reload_makes_no_second_one(app, owner):
@@ -168,7 +186,9 @@ def test_keys_show_their_holders_and_a_reload_makes_no_second_one(app, owner):
     app.delete(f"{ORG}/members/{as_member(app, 'manager', 'max').id}")
     keys = owner.get("keys")
     assert "ann@example.com analyst" in words(keys)
-    assert re.search("Removed – – – ended .*holder has been removed", words(keys))
+    assert re.search(
+        r"max@example.com \(removed\) – – – ended .*holder has been removed", words(keys)
+    )
 
     made = owner.submit(keys, "create-key", name="Build")
     assert "hx_live_" in made.text

@@ -253,6 +253,8 @@ def use_administration(memory):
     assert next(memory.audit.list(action="delete_policy")).resource_id == deny.id
     assert "".join(memory.audit.export("csv")).count("organizationId") == 1
     assert memory.audit.verify().intact
+    assert deny.name in [each.name for each in memory.audit.former_names()]
+    memory.audit.erase_former_name(deny.id)
 
 
 def use_erasure(memory):

@@ -8,7 +8,7 @@ print(memory.synthesize("Which package manager?").prompt)
 from engrain._api.adaptation import Adjustment, PackHealth, Parameter, Revision, Tuning
 from engrain._api.api_keys import ApiKey, IssuedKey, TokenIdentity
 from engrain._api.artifacts import Artifact, ArtifactStatus, ArtifactType, Origin
-from engrain._api.audit import AuditEntry, AuditFinding, AuditVerification
+from engrain._api.audit import AuditEntry, AuditFinding, AuditVerification, FormerName
 from engrain._api.behavior import (
     AgentScore,
     Anomaly,
@@ -179,6 +179,7 @@ __all__ = [
     "Flow",
     "ForbiddenError",
     "Forgotten",
+    "FormerName",
     "GateScores",
     "Goal",
     "GoalAction",

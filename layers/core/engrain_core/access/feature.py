@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from engrain_core.access.administration import (
     agents,
+    former_names,
     jobs,
     keys,
     members,
@@ -39,7 +40,7 @@ from engrain_core.runtime.jobs.service import Job
 
 # The last line is what running an organization's jobs stores.
 _PARTITIONS = """
-    organizations  deployment  secret/*  sign_in/*  ticket/*
+    organizations  deployment  secret/*  sign_in/*  ticket/*  {org}/former-names
     {org}/keys  {org}/members  {org}/agents  {org}/teams  {org}/namespaces  {org}/policies
     {org}/secret-hashes  {org}/named-users  {org}/users/*  {org}/usage/*  {org}/rates
     {org}/audit/*  {org}/audit-seals  backlog/unsealed/*  {org}/webhooks  backlog/webhooks/*
@@ -81,6 +82,7 @@ def build_access(context: Context, settings: AccessSettings) -> AccessFeature:
             agents.routes(records).under("roles"),
             namespaces.routes(records, on_audience_declared).under("namespaces"),
             policies.routes(records, resources, explainer).under("policies"),
+            former_names.routes(records),
             jobs.routes(context),
             audit_routes(AuditLog(table), seals).under("audit"),
             usage_routes(UsageReports(usage, clock)),

@@ -77,6 +77,13 @@ class ApiKey(AccessRecord):
     revoked_at: datetime | None = None
 
 
+class FormerName(AccessRecord):
+    """Of a record that was deleted at `createdAt`, under that record's id."""
+
+    kind = "former-name"
+    type: Literal["member", "agent", "team", "policy", "vault"]
+
+
 class ControlGroup(Model):
     """The share of a namespace's sessions that gets no lessons, and when it did."""
 

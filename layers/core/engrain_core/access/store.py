@@ -11,6 +11,7 @@ from engrain_core.access.models import (
     AccessRecord,
     Agent,
     ApiKey,
+    FormerName,
     Member,
     Namespace,
     Organization,
@@ -180,7 +181,7 @@ class AccessStore:
         for held in iterate(self._table, Range(secrets_partition(organization))):
             self._table.write(self.forget_secret(organization, held.key.sort))
         self._table.write([put_policies(organization, [])])
-        kinds = (ApiKey, Member, Agent, Team, Namespace)
+        kinds = (ApiKey, Member, Agent, Team, Namespace, FormerName)
         spans = [
             *(Range(partition(kind, organization)) for kind in kinds),
             Range(named_users_partition(organization)),
@@ -223,6 +224,12 @@ def put(organization: str, record: AccessRecord, expect: Expectation = None) -> 
 
 def delete(organization: str, record: AccessRecord) -> Delete:
     return Delete(record_key(type(record), organization, record.id))
+
+
+def put_former_name(organization: str, kind: str, id_: str, name: str, now: datetime) -> Put:
+    """What to write with the deletion of a record that the audit log or a policy may name."""
+    former = {"id": id_, "type": kind, "name": name, "created_at": now}
+    return put(organization, FormerName.model_validate(former))
 
 
 def put_organization(organization: Organization) -> Put:

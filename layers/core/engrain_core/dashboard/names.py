@@ -15,6 +15,7 @@ _LISTS = {
     "apiKeys": ("/api-keys", Permission.AGENT_UPDATE),
     "policies": (f"{ORGANIZATION}/policies", Permission.POLICY_READ),
     "vaults": ("/vaults", Permission.VAULT_READ),
+    "formerNames": (f"{ORGANIZATION}/former-names", Permission.AUDIT_READ),
 }
 
 
@@ -30,7 +31,7 @@ class Names:
         for kind in set(kinds) - self._read.keys():
             path, needs = _LISTS[kind]
             rows = self._visit.every(path, kind) if self._visit.may(needs) else []
-            self._read[kind] = {row["id"]: _name(row) for row in rows}
+            self._read[kind] = {row["id"]: _name(kind, row) for row in rows}
         found = [pair for kind in kinds for pair in self._read[kind].items()]
         return dict(sorted(found, key=lambda pair: pair[1].casefold()))
 
@@ -44,8 +45,11 @@ class Names:
         return _ID.sub(lambda id_: form.format(self.everything.get(id_[0], short(id_[0]))), text)
 
 
-def _name(row: Json) -> str:
-    """Many keys have the same name."""
-    if "hint" not in row:
-        return str(row["name"])
-    return f"{row['name']} ({row['holder'] or '…' + row['hint']})"
+def _name(kind: str, row: Json) -> str:
+    if kind == "apiKeys":  # many have the same name
+        return f"{row['name']} ({row['holder'] or '…' + row['hint']})"
+    if kind == "formerNames":
+        return (
+            f"{row['name']} ({'removed' if row['type'] == 'member' else 'deleted ' + row['type']})"
+        )
+    return str(row["name"])

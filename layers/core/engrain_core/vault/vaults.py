@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from engrain_core.access.call import Call
 from engrain_core.access.changes import keep_governed, one_at_a_time
+from engrain_core.access.store import put_former_name
 from engrain_core.foundation.clock import Clock
 from engrain_core.foundation.errors import ConflictError, NotFoundError
 from engrain_core.foundation.ids import new_id
@@ -62,8 +63,11 @@ class Vaults:
             raise ConflictError("This vault takes what is detected in a namespace, so it stays.")
         if next(self._store.in_vault(call.organization, vault.id), None):
             raise ConflictError("The vault still holds items. Delete them first.")
+        name = put_former_name(call.organization, "vault", vault.id, vault.name, self._clock())
         with _unless_changed():
-            self._table.write([Delete(vault_key(call.organization, vault.id), vault.revision)])
+            self._table.write(
+                [Delete(vault_key(call.organization, vault.id), vault.revision), name]
+            )
         return RemovedFromVault(id=vault.id)
 
     def _managed(self, call: Call, vault_id: str) -> Vault:

@@ -6,10 +6,11 @@ from typing import Any, Literal, TypedDict, Unpack
 from engrain._api.organization import ORGANIZATION
 from engrain._group import Driver, Group, operation, paged
 from engrain._paging import Listing
-from engrain._requests import Plan, get, given, post
+from engrain._requests import Plan, delete, get, given, post, segment
 from engrain._results import Result
 
 _AUDIT = f"{ORGANIZATION}/audit"
+_FORMER_NAMES = f"{ORGANIZATION}/former-names"
 
 
 class AuditEntry(Result):
@@ -41,6 +42,15 @@ class AuditVerification(Result):
     entries: int
     findings: list[AuditFinding]
     head: str | None = None
+
+
+class FormerName(Result):
+    """What a removed member or a deleted record was called. `created_at` is when it went."""
+
+    id: str
+    name: str
+    type: Literal["member", "agent", "team", "policy", "vault"]
+    created_at: datetime
 
 
 class _Filters(TypedDict, total=False):
@@ -83,3 +93,13 @@ class Audit(Group[Driver]):
             if not (cursor := page["pagination"]["cursor"]):
                 summary = {"intact": not whole["findings"], "head": page["head"]}
                 return AuditVerification.from_json(whole | summary)
+
+    @paged
+    def former_names(self) -> Listing[FormerName]:
+        """Iterate over the names behind the ids of what has been removed or deleted."""
+        return self._list(get(_FORMER_NAMES), "formerNames", FormerName, None)
+
+    @operation
+    def erase_former_name(self, record_id: str) -> Plan[None]:
+        """Erase one of those names for good. The log keeps the id."""
+        yield from self._send(delete(f"{_FORMER_NAMES}/{segment(record_id)}"))

@@ -75,7 +75,7 @@ def routes(records: Records) -> Routes:
         with records.change(call) as writes:
             agent = records.find(Agent, call, agent_id)
             _require_control(call, agent)
-            writes.append(store.delete(call.organization, agent))
+            writes += records.removal(call, agent)
             return RemovedRecord(id=agent.id)
 
     return routes

@@ -122,7 +122,7 @@ class Members:
                     "To take its powers away, make them a viewer."
                 )
             writes += self._records.store.forget_secret(call.organization, member.id)
-            writes.append(store.delete(call.organization, member))
+            writes += self._records.removal(call, member)
             return RemovedRecord(id=member.id)
 
     def transfer(self, call: Call, member_id: str) -> Member:

@@ -57,7 +57,7 @@ class AccessPolicies:
     def create(self, call: Call, new: NewPolicy) -> Policy:
         policy = Policy(**dict(new), id=new_id("pol"), created_at=self._records.now())
         policy.resource = self._resources.checked(call, new.resource)
-        policy.conditions = self._resources.with_ids(call, new.conditions)
+        policy.conditions = self._resources.with_ids(call, new.conditions, Conditions())
         with self._records.change(call) as writes:
             writes.append(self._save(call, policy, self._records.store.policies(call.organization)))
         return policy
@@ -71,14 +71,20 @@ class AccessPolicies:
                 policy.resource = self._resources.checked(call, policy.resource)
                 policy.renamed_ids = []
             if policy.conditions != before.conditions:
-                policy.conditions = self._resources.with_ids(call, policy.conditions)
+                policy.conditions = self._resources.with_ids(
+                    call, policy.conditions, before.conditions
+                )
             writes.append(self._save(call, policy, others))
         return policy
 
     def delete(self, call: Call, policy_id: str) -> RemovedRecord:
         with self._records.change(call) as writes:
-            _, others = self._take(call, policy_id)
-            writes.append(store.put_policies(call.organization, others))
+            policy, others = self._take(call, policy_id)
+            organization, now = call.organization, self._records.now()
+            writes.append(store.put_policies(organization, others))
+            writes.append(
+                store.put_former_name(organization, "policy", policy.id, policy.name, now)
+            )
         return RemovedRecord(id=policy_id)
 
     def page(self, call: Call, query: PageQuery) -> PolicyPage:

@@ -7,7 +7,8 @@ from typing import TypeVar
 
 from engrain_core.access.call import Call
 from engrain_core.access.changes import one_at_a_time
-from engrain_core.access.store import AccessStore, RecordT
+from engrain_core.access.models import AccessRecord
+from engrain_core.access.store import AccessStore, RecordT, delete, put_former_name
 from engrain_core.foundation.clock import Clock
 from engrain_core.foundation.errors import NotFoundError
 from engrain_core.foundation.models import Input, Model
@@ -47,6 +48,10 @@ class Records:
     ) -> tuple[list[RecordT], Pagination]:
         ahead = self.store.all(kind, call.organization, query.position)
         return page_of(ahead, query, lambda record: record.id, wanted=shown)
+
+    def removal(self, call: Call, record: AccessRecord) -> list[Write]:
+        kept = put_former_name(call.organization, record.kind, record.id, record.name, self.now())
+        return [delete(call.organization, record), kept]
 
     def alone(self, organization: str) -> AbstractContextManager[None]:
         return one_at_a_time(self.table, organization)

@@ -44,24 +44,39 @@ class Resources:
             self.by_kind[kind](call, name)
         return resource
 
-    def with_ids(self, call: Call, conditions: Conditions) -> Conditions:
+    def with_ids(self, call: Call, conditions: Conditions, before: Conditions) -> Conditions:
+        """An id that was there `before` may stay, though its record has gone since."""
+        kept, actors = (
+            {*(before.actor_ids or ()), *(before.team_ids or ())},
+            (Member, Agent, ApiKey),
+        )
         ids = {
-            "actor_ids": self._ids(call, "actorIds", conditions.actor_ids, Member, Agent, ApiKey),
-            "team_ids": self._ids(call, "teamIds", conditions.team_ids, Team),
+            "actor_ids": self._ids(call, "actorIds", conditions.actor_ids, kept, *actors),
+            "team_ids": self._ids(call, "teamIds", conditions.team_ids, kept, Team),
         }
         return validated(Conditions, dict(conditions) | ids)
 
     def _ids(
-        self, call: Call, field: str, given: list[str] | None, *kinds: type[AccessRecord]
+        self,
+        call: Call,
+        field: str,
+        given: list[str] | None,
+        kept: set[str],
+        *kinds: type[AccessRecord],
     ) -> list[str] | None:
         if given is None:
             return None
         stored = (self._records.store.all(kind, call.organization) for kind in kinds)
         named = [r for r in chain.from_iterable(stored) if r.id in given or r.name in given]
+        ids = [record.id for record in named]
         for position, each in enumerate(given):
-            if not any(each in (record.id, record.name) for record in named):
+            if any(each in (record.id, record.name) for record in named):
+                continue
+            if each in kept and is_id(each, each.partition("_")[0]):
+                ids.append(each)
+            else:
                 what = " or ".join(kind.kind for kind in kinds)
                 raise InvalidInputError.of(
                     f"conditions.{field}.{position}", f"no {what} has this id or name"
                 )
-        return [record.id for record in named]
+        return ids

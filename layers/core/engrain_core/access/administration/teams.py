@@ -53,7 +53,7 @@ class Teams:
             call.audit.about("team", team.id)
             writes.append(store.put(call.organization, team))
             if patch.namespace:
-                writes += self._adopt(call, team, patch.namespace)
+                writes += self._adopt(call, team, patch.namespace, before.namespace)
             return team
 
     def get(self, call: Call, team_id: str) -> TeamWithMembers:
@@ -72,7 +72,7 @@ class Teams:
                 del principal.teams[team.id]
             # More than one transaction may hold. Cut short, this leaves a team with fewer members.
             self._records.table.write_each([store.put(call.organization, p) for p in members])
-            writes.append(store.delete(call.organization, team))
+            writes += self._records.removal(call, team)
             return RemovedRecord(id=team.id)
 
     def set_role(self, call: Call, team_id: str, principal_id: str, role: TeamRole | None) -> None:
@@ -100,11 +100,17 @@ class Teams:
                     "longer hold for them. Change or delete it first."
                 )
 
-    def _adopt(self, call: Call, team: Team, namespace_id: str) -> list[Write]:
-        """A team's home becomes that team's, unless it is another's already."""
+    def _adopt(self, call: Call, team: Team, namespace_id: str, home: str | None) -> list[Write]:
+        """A team's home becomes that team's, unless it is another's and open to all."""
         namespace = self._records.find(Namespace, call, namespace_id)
-        if self._records.store.get(Team, call.organization, namespace.team_id or "") is None:
+        holder = self._records.store.get(Team, call.organization, namespace.team_id or "")
+        if holder is None:
             namespace.team_id = team.id
+        elif holder.id != team.id and namespace.sensitivity != "public" and namespace.id != home:
+            raise ConflictError(
+                f"namespace: it is another team's ({holder.id}), so this one would have no access. "
+                "Add the people to that team, or change the namespace's team."
+            )
         return [store.put(call.organization, namespace)]
 
     def _members(self, call: Call, team: Team) -> list[Principal]:

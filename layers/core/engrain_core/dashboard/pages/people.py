@@ -1,11 +1,18 @@
 from engrain_core.access.permissions import Permission
 from engrain_core.dashboard.section import DashboardSection, NewSecret, texts, values
-from engrain_core.dashboard.visit import ORGANIZATION, Json, RefusedError, Visit
+from engrain_core.dashboard.visit import ORGANIZATION, Json, Visit
 
 section = DashboardSection("People and keys", Permission.TEAM_READ)
 _MEMBERS, _TEAMS, _AGENTS = (f"{ORGANIZATION}/{name}" for name in ("members", "teams", "agents"))
+_FORMER = f"{ORGANIZATION}/former-names"
 
-section.listing("members", "Members", _MEMBERS, Permission.MEMBER_READ)
+
+@section.page("members", "Members", Permission.MEMBER_READ)
+def members(visit: Visit) -> Json:
+    removed = [each for each in visit.every(_FORMER, "formerNames") if each["type"] == "member"]
+    return visit.page(_MEMBERS) | {"removed": removed}
+
+
 section.listing("teams", "Teams", _TEAMS)
 section.listing("agents", "Agents", _AGENTS, Permission.AGENT_READ)
 section.listing("keys", "Keys", "/api-keys", Permission.AGENT_UPDATE)
@@ -13,7 +20,9 @@ section.listing("keys", "Keys", "/api-keys", Permission.AGENT_UPDATE)
 
 @section.page("team", "Team", tab=False)
 def team(visit: Visit) -> Json:
-    return {"team": visit.get(visit.path(f"{_TEAMS}/{{id}}"))}
+    found = visit.get(visit.path(f"{_TEAMS}/{{id}}"))
+    home = found["namespace"] and visit.maybe(f"{ORGANIZATION}/namespaces/{found['namespace']}")
+    return {"team": found, "home": home}
 
 
 @section.action("invite", "Invited.", Permission.MEMBER_INVITE)
@@ -25,20 +34,7 @@ def invite(visit: Visit) -> NewSecret:
 @section.action("add-team", "The team has been added.", Permission.TEAM_CREATE)
 def add_team(visit: Visit) -> str:
     new = values(visit.form, texts("name", "namespace"))
-    if "namespace" in new:
-        home = visit.get(visit.path(f"{ORGANIZATION}/namespaces/{{namespace}}"))
-        if reason := _why_closed(home):
-            raise RefusedError(409, f"The team would have no access to this namespace. {reason}")
     return visit.link("team", id=visit.call("POST", _TEAMS, new)["id"])
-
-
-def _why_closed(namespace: Json) -> str | None:
-    """To the members of a new team that is at home in it."""
-    if namespace["sensitivity"] in ("confidential", "restricted"):
-        return f"It is {namespace['sensitivity']}, which only a role opens."
-    if namespace["sensitivity"] == "internal" and namespace["teamId"]:
-        return "It is another team's. Add the people to that team, or hand it over in Namespaces."
-    return None
 
 
 @section.action("create-key", "Created.", Permission.AGENT_CREATE)
@@ -57,6 +53,7 @@ _ROLE = texts("role")
 for name, route, done, fields, needs in [
     ("change-member", f"PATCH {_MEMBERS}/{{id}}", "Saved.", _ROLE, Permission.MEMBER_UPDATE),
     ("remove-member", f"DELETE {_MEMBERS}/{{id}}", "Removed.", None, Permission.MEMBER_REMOVE),
+    ("erase-name", f"DELETE {_FORMER}/{{id}}", "Erased.", None, Permission.MEMBER_REMOVE),
     ("delete-team", f"DELETE {_TEAMS}/{{id}}", "Deleted.", None, Permission.TEAM_DELETE),
     ("add-agent", f"POST {_AGENTS}", "Added.", texts("name", "role"), Permission.AGENT_CREATE),
     ("change-agent", f"PATCH {_AGENTS}/{{id}}", "Saved.", _ROLE, Permission.AGENT_UPDATE),
