@@ -90,7 +90,8 @@ def test_a_lessons_old_words_go_with_what_they_were_mined_from(embedded_app, tmp
     tell(app, message("I live in Porto.", userId="bo"))
     app.delete("/users/bo")
     assert told(app, pack) == as_told(pack)
-    assert lesson["id"] in str(pack)
+    packs = [pack, app.synthesize("Install the packages", **ada)]
+    assert all(lesson["id"] in str(each) for each in packs)
 
     if removal == "forgotten":
         assert app.post("/memories/forget", {"about": rule, **ada})["forgotten"]
@@ -105,7 +106,7 @@ def test_a_lessons_old_words_go_with_what_they_were_mined_from(embedded_app, tmp
     else:
         app.delete("/users/ada")
     app.learn()
-    assert lesson["id"] not in app.http.get(f"/packs/{pack['packId']}").text
+    assert not any(lesson["id"] in app.http.get(f"/packs/{p['packId']}").text for p in packs)
     assert removal == "decayed" or places_holding(dump(app, tmp_path), rule[:20]) == []
 
 

@@ -19,6 +19,7 @@ from engrain_core.artifacts.store import ArtifactStore
 from engrain_core.artifacts.written import written_version
 from engrain_core.events.search.indexer import Indexer
 from engrain_core.foundation.clock import Clock
+from engrain_core.foundation.decay import Decay, state_of
 from engrain_core.foundation.errors import UnavailableError
 from engrain_core.foundation.scope import EVERYONE, Scope
 from engrain_core.storage.table import Table
@@ -94,7 +95,8 @@ class ArtifactPublisher:
             fingerprints = _sort_out(topic, found, before[topic], wanted, changed, publication)
             after[topic] = Published(fingerprints, new_leaders)
         spent = [topic for topic in topics if totals[topic] == 0]
-        self._write(scope, before, after, changed, spent, publication)
+        decays = {i: each.decay for own in controls.values() for i, each in own.items()}
+        self._write(scope, before, after, changed, spent, decays, publication)
         return publication
 
     def _sources(
@@ -162,6 +164,7 @@ class ArtifactPublisher:
         after: Mapping[str, Published],
         changed: Sequence[ArtifactVersion],
         spent: Sequence[str],
+        decays: Mapping[str, Decay | None],
         publication: Publication,
     ) -> None:
         moved = {topic: record for topic, record in after.items() if record != before[topic]}
@@ -179,7 +182,11 @@ class ArtifactPublisher:
         versions = [(edition.artifact, edition.pattern) for edition in changed]
         documents = indexing.documents(versions)
         places = indexing.places(stored.values()) | {(EVERYONE, i) for i in gone}
-        self._keep_texts(scope, stored, versions)
+        # What a lifecycle policy has deleted leaves nothing.
+        kept = [
+            a for a in stored.values() if state_of(decays.get(a.id), a.last_seen_at) != "deleted"
+        ]
+        self._keep_texts(scope, kept, versions)
         # In this order, a pack never cites an artifact that cannot be read.
         indexing.remove(self._indexer, scope, places - documents.keys())
         if gone or changed:
@@ -197,12 +204,10 @@ class ArtifactPublisher:
         self._evidence.save_published(scope, moved, publication.regrouped, spent)
 
     def _keep_texts(
-        self, scope: Scope, stored: Mapping[str, StoredArtifact], versions: Sequence[Version]
+        self, scope: Scope, stored: Sequence[StoredArtifact], versions: Sequence[Version]
     ) -> None:
-        """What a lifecycle policy has deleted leaves nothing."""
-        ids = [i for i, each in stored.items() if each.lifecycle != "deleted"]
-        patterns = self._artifacts.patterns(scope, ids) if ids else {}
-        before = [(stored[i], pattern) for i, pattern in patterns.items()]
+        patterns = self._artifacts.patterns(scope, [a.id for a in stored]) if stored else {}
+        before = [(a, patterns[a.id]) for a in stored if a.id in patterns]
         if puts := replaced_texts(scope, before, versions, self._clock()):
             self._table.write_each(puts)
 

@@ -42,7 +42,8 @@ class Recipe(NamedTuple):
 
 def recipe_of(entry: Entry, content: str, unfilled: str, pack_id: str) -> Recipe:
     """`content` is what was told. `unfilled` is the uncut text, with references for contacts."""
-    scored, cut = entry.scored, ()
+    scored = entry.scored
+    cut: Sequence[int] = ()
     told = whole = scored.content
     if entry.text != whole and entry.text != _GAP + whole:
         start = whole.index(told := entry.text.strip(_GAP))
