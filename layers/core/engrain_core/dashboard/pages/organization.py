@@ -6,10 +6,12 @@ from engrain_core.dashboard.drawing import daily
 from engrain_core.dashboard.section import (
     DashboardSection,
     Download,
+    NewSecret,
     flag,
     number,
     number_or_never,
     texts,
+    ticked,
     values,
 )
 from engrain_core.dashboard.visit import ORGANIZATION, Json, RefusedError, Visit
@@ -21,6 +23,13 @@ _TERMS = {
     **dict.fromkeys(("activeDays", "archiveAfterDays"), number),
     **dict.fromkeys(("deleteAfterDays", "expireEventsAfterDays"), number_or_never),
     "frozen": flag,
+}
+_WEBHOOK_EVENTS = {
+    "artifact.created": "new lessons",
+    "artifact.updated": "changed lessons",
+    "artifact.deleted": "deleted lessons",
+    "review.created": "findings to review",
+    "erasure.completed": "finished erasures",
 }
 _GZIP = b"\x1f\x8b"
 
@@ -52,6 +61,26 @@ def moves(visit: Visit) -> Json:
 @section.page("fingerprints", "Export and import", Permission.NAMESPACE_READ)
 def fingerprints(visit: Visit) -> Json:
     return visit.page("/transfers", **visit.given("namespace"))
+
+
+@section.page("webhooks", "Webhooks", Permission.ORG_UPDATE)
+def webhooks(visit: Visit) -> Json:
+    return visit.page("/webhooks") | {"events": _WEBHOOK_EVENTS}
+
+
+@section.action("add-webhook", "Added.", Permission.ORG_UPDATE)
+def add_webhook(visit: Visit) -> NewSecret:
+    if not (events := ticked(visit.form, "events")):
+        raise RefusedError(400, "Tick at least one thing to tell it of.")
+    new = values(visit.form, texts("url")) | {"events": events}
+    return NewSecret(visit.call("POST", "/webhooks", new)["secret"])
+
+
+for name, route, done in [
+    ("test-webhook", "POST /webhooks/{id}/test", "A test was sent. Its row says how that went."),
+    ("delete-webhook", "DELETE /webhooks/{id}", "Deleted."),
+]:
+    section.forward(name, route, done, needs=Permission.ORG_UPDATE)
 
 
 @section.action("save-lifecycle", "The policy has been saved, and holds from the next daily pass.")
