@@ -3,7 +3,8 @@
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Mapping, Sequence, Set
+from itertools import chain
 
 from engrain_core.events.search.documents import (
     ending_key,
@@ -60,14 +61,11 @@ def outdated(documents: Sequence[Document]) -> dict[str, list[Document]]:
     return dict(found)
 
 
-def ending_keys(told: Iterable[Document]) -> set[int]:
+def ending_keys(told: Sequence[Document]) -> set[int]:
     """For the turns that these are, quote or reply to."""
-    keys: set[int] = set()
-    for document in told:
-        keys.update(ending_key(memory_id_of(event)) for event in source_events(document))
-        if document.previous and is_by_assistant(document):
-            keys.add(ending_key(document.previous))
-    return keys
+    turns = set(map(memory_id_of, chain.from_iterable(map(source_events, told))))
+    turns.update(reply.previous for reply in filter(is_by_assistant, told))
+    return set(map(ending_key, turns - {""}))
 
 
 def still_true(turn: Document, statements: Sequence[Document], query: Query) -> str:

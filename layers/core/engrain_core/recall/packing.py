@@ -25,18 +25,21 @@ class _Tab:
         self.used = 0
 
     def cost(self, entry: Entry) -> int:
-        shared = sum(estimate_tokens(text) for _, text in self._shared(entry) - self._paid)
-        if self._rendered:
-            return shared + prompt.item_tokens(entry.line)
-        return shared + estimate_tokens(entry.line)
+        return self._cost(entry, estimate_tokens(entry.line), self._shared(entry) - self._paid)
 
-    def add(self, entry: Entry, limit: float) -> bool:
-        if self.used + (cost := self.cost(entry)) > limit:
-            return False
-        self._paid |= self._shared(entry)
-        self.entries.append(entry)
-        self.used += cost
-        return True
+    def add(self, entry: Entry, line_tokens: int, limit: float) -> None:
+        """If it fits."""
+        unpaid = self._shared(entry) - self._paid
+        if (used := self.used + self._cost(entry, line_tokens, unpaid)) <= limit:
+            self._paid |= unpaid
+            self.entries.append(entry)
+            self.used = used
+
+    def _cost(self, entry: Entry, line_tokens: int, unpaid: set[tuple[str, str]]) -> int:
+        tokens = prompt.item_tokens(entry.line) if self._rendered else line_tokens
+        for _, text in unpaid:
+            tokens += estimate_tokens(text)
+        return tokens
 
     def _shared(self, entry: Entry) -> set[tuple[str, str]]:
         if not self._rendered:
@@ -55,8 +58,9 @@ def pack(
     """`memories` come best first. The budget is a ceiling: nothing is added to fill it."""
     tab, limit = _Tab(options.render), options.max_tokens
     frame = prompt.FRAME_TOKENS if options.render else 0
-    for each in standing:
-        tab.add(entry_of(each), min(limit, frame + (limit - frame) * _STANDING_SHARE))
+    for_standing = min(limit, frame + (limit - frame) * _STANDING_SHARE)
+    for entry in map(entry_of, standing):
+        tab.add(entry, estimate_tokens(entry.line), for_standing)
     memories = _without_bare_programs(memories, artifacts)
     offered = [*memories[:1], *artifacts, *_not_covered(memories[1:], artifacts)]
     entries = list(map(entry_of, offered))
@@ -66,9 +70,10 @@ def pack(
         entries[0] = _cut(entries[0], tab, limit - tab.used, terms)
     queue = _by_worth(offered, costs)
     claims = [(_budget_section(entries[n]), costs[n]) for n in queue]
-    for place in serving_order(claims, limit - tab.used):
-        if tab.used + costs[queue[place]] <= limit or not place:
-            tab.add(entries[queue[place]], limit)
+    costs[:1] = [estimate_tokens(entry.line) for entry in entries[:1]]  # it may have been cut
+    for n in map(queue.__getitem__, serving_order(claims, limit - tab.used)):
+        if tab.used + costs[n] <= limit:
+            tab.add(entries[n], costs[n], limit)
     return in_reading_order(tab.entries), Budget(
         limit=limit,
         used=tab.used,
@@ -98,11 +103,11 @@ def _without_bare_programs(memories: Sequence[Scored], artifacts: Sequence[Score
     """A learned program only names its steps. A procedure says more, and one name says nothing."""
     is_outdone = has_procedure(artifacts)
 
-    def is_bare(each: Scored) -> bool:
-        steps = each.document.details.splitlines() if each.document.kind == "program" else []
-        return len(steps) == 1 or (is_outdone and bool(steps))
+    def is_bare(program: Scored) -> bool:
+        steps = program.document.details.splitlines()
+        return not program.is_outdated and (len(steps) == 1 or (is_outdone and bool(steps)))
 
-    return [each for each in memories if each.is_outdated or not is_bare(each)]
+    return [each for each in memories if each.document.kind != "program" or not is_bare(each)]
 
 
 def _not_covered(memories: Sequence[Scored], artifacts: Sequence[Scored]) -> Sequence[Scored]:
@@ -111,6 +116,8 @@ def _not_covered(memories: Sequence[Scored], artifacts: Sequence[Scored]) -> Seq
     What the calls returned stays.
     """
     covering = [set(each.artifact.actions) for each in artifacts if each.artifact]
+    if not covering:
+        return memories
     return [
         each
         for each in memories

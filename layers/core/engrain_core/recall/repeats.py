@@ -40,14 +40,7 @@ def said_once(
 ) -> list[Scored]:
     """`ranked` without what repeats. `turns` are those that may be quoted, by their event."""
     entries = _facts_for_turns(_without_summaries(ranked), turns, query)
-    statements = [each.document for each in entries if each.document.kind in STATEMENT_KINDS]
-    told = {turns[e].id: turns[e] for each in entries for e in _events(each) if e in turns}
-    unechoed = (
-        each
-        for each in entries
-        if not _is_echo(each.document, told.get(each.document.previous), statements, query)
-    )
-    return _best_passages(list(unechoed), query)
+    return _best_passages(_without_echoes(entries, turns, query), query)
 
 
 def beside(given: Sequence[Scored], found: Sequence[Scored]) -> list[Scored]:
@@ -59,11 +52,12 @@ def beside(given: Sequence[Scored], found: Sequence[Scored]) -> list[Scored]:
         for event in _events(each):
             stated[event] |= _terms(each.document)
 
-    def repeats(document: Document) -> bool:
-        known = stated.get(document.source, set())
-        return bool(known) and len(_terms(document) - known) <= _ECHO_EXTRA_TERMS
-
-    return [*first, *(s for s in found if s.document.id not in ids and not repeats(s.document))]
+    ids.update(
+        said.id
+        for said in (each.document for each in found if stated.get(each.document.source))
+        if len(_terms(said) - stated[said.source]) <= _ECHO_EXTRA_TERMS
+    )
+    return first + [each for each in found if each.document.id not in ids]
 
 
 def beside_a_procedure(query: Query, memories: Sequence[Scored]) -> list[Scored]:
@@ -107,6 +101,8 @@ def _is_another_case(each: Scored, query: Query) -> bool:
 
 def _without_summaries(ranked: Sequence[Scored]) -> list[Scored]:
     """One that is made of other memories goes in only if none of them does."""
+    if QUOTING_KINDS.isdisjoint([each.document.kind for each in ranked]):
+        return list(ranked)
     told = {e for each in ranked if each.document.kind not in QUOTING_KINDS for e in _events(each)}
     kept = []
     for each in ranked:
@@ -143,16 +139,17 @@ def _facts_for_turns(
             quoted = (f.document.id for f in facts if _quotes(f.document, turn))
             replaced = dict.fromkeys(quoted) | replaced
     return [
-        each._replace(document=document)
+        each if document is each.document else each._replace(document=document)
         for each in ranked
         if (document := replaced.get(each.document.id, each.document))
     ]
 
 
-def _best_passages(ranked: Sequence[Scored], query: Query) -> list[Scored]:
+def _best_passages(ranked: list[Scored], query: Query) -> list[Scored]:
     """A further passage of a turn must have more of the query's words, or be asked for."""
     turns = (each.document for each in ranked if each.document.kind == EXPERIENCE)
-    long_turns = {memory_id(turn) for turn in turns if is_later_passage(turn)}
+    if not (long_turns := set(map(memory_id, filter(is_later_passage, turns)))):
+        return ranked
     covered: dict[str, set[int]] = {}
     kept = []
     for each in ranked:
@@ -163,6 +160,18 @@ def _best_passages(ranked: Sequence[Scored], query: Query) -> list[Scored]:
             covered[turn] = covered.get(turn, set()) | words
         kept.append(each)
     return kept
+
+
+def _without_echoes(
+    ranked: list[Scored], turns: Mapping[str, Document], query: Query
+) -> list[Scored]:
+    replies = [each.document for each in ranked if is_by_assistant(each.document)]
+    if not replies or query.about_replies:
+        return ranked
+    statements = [each.document for each in ranked if each.document.kind in STATEMENT_KINDS]
+    told = {turns[e].id: turns[e] for each in ranked for e in _events(each) if e in turns}
+    echoes = {r.id for r in replies if _is_echo(r, told.get(r.previous), statements, query)}
+    return [each for each in ranked if each.document.id not in echoes]
 
 
 def _quote(turn: Document, facts: Sequence[Scored], query: Query) -> str:
@@ -186,7 +195,7 @@ def _is_echo(
     reply: Document, prompt: Document | None, statements: Sequence[Document], query: Query
 ) -> bool:
     """An assistant's turn that says back what the pack has, with no name or number of its own."""
-    if not is_by_assistant(reply) or len(reply.text) > _LONGEST_ECHO or query.about_replies:
+    if len(reply.text) > _LONGEST_ECHO:
         return False
     words = _terms(reply)
     if prompt and not is_by_assistant(prompt) and not prompt.traits & Trait.ASKS:

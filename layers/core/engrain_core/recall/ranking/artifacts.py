@@ -28,6 +28,8 @@ def pack_artifacts(found: Candidates, steering: Steering, min_confidence: float)
     counted = [
         d for d in found.artifacts if artifact_from(d.details, d.text).basis not in FROM_PEOPLE
     ]
+    if not counted:
+        return []
     found = replace(found, artifacts=counted)
 
     def admitted(ranked: Sequence[Scored]) -> list[Scored]:

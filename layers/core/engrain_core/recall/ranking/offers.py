@@ -5,7 +5,7 @@ from collections.abc import Callable, Container, Mapping
 
 import numpy as np
 
-from engrain_core.events.search.documents import is_later_passage, is_stored, source_events
+from engrain_core.events.search.documents import is_later_passage, source_events
 from engrain_core.events.search.traits import Trait
 from engrain_core.foundation.kinds import EXPERIENCE
 from engrain_core.foundation.text.passages import passages_of
@@ -14,7 +14,7 @@ from engrain_core.recall.candidates import Candidates
 from engrain_core.recall.query import Query
 from engrain_core.recall.ranking import chatter, sets
 from engrain_core.recall.ranking.duplicates import without_duplicates
-from engrain_core.recall.ranking.memories import ranking_of, scored_rows
+from engrain_core.recall.ranking.memories import ranking_of
 from engrain_core.recall.ranking.pool import Mask, Pool, Scores
 from engrain_core.recall.ranking.rank import Ranking
 from engrain_core.recall.ranking.relevance import chances
@@ -53,7 +53,7 @@ def pack_memories(
     query = found.query
     own = _own_messages(query, found.memories)
     # An earlier asking stays for ranking, because the turn after it holds the earlier answer.
-    unanswered = own - {d.previous for d in found.memories if d.id not in own}
+    unanswered = own and own - {d.previous for d in found.memories if d.id not in own}
     documents = [d for d in found.memories if d.id not in unanswered]
     if not documents:
         return []
@@ -72,7 +72,7 @@ def pack_memories(
             eligible[row] &= documents[row].id in outdated or not is_held(documents[row].text)
         chance = _chances_with_the_set(found, ranking, eligible, asked)
         rows = ranking.best_first(chance > 0)
-        keys = history.ending_keys(documents[row] for row in rows) - checked
+        keys = history.ending_keys([documents[row] for row in rows]) - checked
         ended = {d.id: d for d in (found.ended(sorted(keys)) if keys else ()) if d.id not in known}
         if not ended:
             break
@@ -80,15 +80,16 @@ def pack_memories(
     chosen = set(rows)
     rows = [row for row in rows if not chatter.is_idle(pool, row, chosen)]
     rows = without_duplicates(pool, rows, settings.duplicate_similarity, outdated.keys())
-    ranked = [
-        each._replace(
-            document=shortened.get(each.document.id, each.document),
-            log_odds=math.log(chance[row]),
-            is_outdated=query.asks_history and each.document.id in outdated,
+    scores, row_chances, ranked = ranking.scores(), chance.tolist(), []
+    for row in sorted(rows, key=row_chances.__getitem__, reverse=True):
+        document = shortened.get(documents[row].id, documents[row])
+        odds, is_outdated = (
+            math.log(row_chances[row]),
+            query.asks_history and document.id in outdated,
         )
-        for each, row in zip(scored_rows(ranking, rows), rows, strict=True)
-    ]
-    ranked.sort(key=lambda each: -each.log_odds)
+        ranked.append(
+            Scored(document, scores[row], document.confidence, odds, is_outdated=is_outdated)
+        )
     quotable = (d for d in documents if d.kind == EXPERIENCE and not is_later_passage(d))
     turns = {d.source: d for d in quotable if d.id not in own and d.id not in outdated}
     return said_once(ranked, turns, query)
@@ -99,7 +100,7 @@ def _current(
 ) -> tuple[Mask, dict[str, Document]]:
     """Which rows may be told, and by id, the turns of which only a part may."""
     current, shortened = np.ones(len(documents), np.bool_), {}
-    for row, document in enumerate(documents if not query.asks_history else ()):
+    for row, document in enumerate(documents if outdated and not query.asks_history else ()):
         if statements := outdated.get(document.id):
             if rest := history.still_true(document, statements, query):
                 shortened[document.id] = document._replace(text=rest)
@@ -148,10 +149,12 @@ def _shared_with_facts(pool: Pool, chance: Scores) -> Scores:
     """A turn and the best fact drawn from it are one piece of evidence, with the better chance."""
     turn_rows = {d.source: row for row, d in enumerate(pool.documents) if d.kind == EXPERIENCE}
     best_fact: dict[int, int] = {}
-    for row in np.argsort(chance).tolist():
-        if is_stored(document := pool.documents[row]) and document.kind in STATEMENT_KINDS:
-            best_fact |= {turn_rows[e]: row for e in source_events(document) if e in turn_rows}
-    shared = chance.copy()
+    worst_first = np.argsort(chance)
+    for row in worst_first[pool.has(Trait.STORED)[worst_first]].tolist():
+        if (document := pool.documents[row]).kind in STATEMENT_KINDS:
+            for event in filter(turn_rows.__contains__, source_events(document)):
+                best_fact[turn_rows[event]] = row
+    shared = chance.tolist()
     for turn, fact in best_fact.items():
-        shared[turn] = shared[fact] = max(chance[turn], shared[fact])
-    return shared
+        shared[turn] = shared[fact] = max(shared[turn], shared[fact])
+    return np.array(shared)

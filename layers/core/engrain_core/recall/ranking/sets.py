@@ -78,8 +78,9 @@ def _members(query: Query, ranking: Ranking) -> Mask:
     documents = ranking.pool.documents
     if query.asks_to_dos:
         return np.array([document.kind == "intention" for document in documents], np.bool_)
-    is_taste = np.array([document.kind in _TASTE_KINDS for document in documents], np.bool_)
-    if not ((query.asks_advice or query.any_advice) and is_taste.any()):
+    may_ask = query.asks_advice or query.any_advice
+    is_taste = np.array([d.kind in _TASTE_KINDS for d in documents] if may_ask else [], np.bool_)
+    if not is_taste.any():
         return np.zeros(len(documents), np.bool_)
     is_taste |= _tells_of_a_taste(ranking)
     likeness = _with_their_turns(documents, _likeness(query, ranking)) * is_taste

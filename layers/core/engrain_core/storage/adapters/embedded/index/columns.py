@@ -102,10 +102,10 @@ class IndexColumns:
             if len(self.kept) > _KEPT_DOCUMENTS:
                 self.kept.clear()
             alive = self._buffers["alive"]
-            row_of = {self.ids[row]: row for row in wanted if row not in self.kept and alive[row]}
+            row_of = {self.ids[row]: row for row in set(wanted).difference(self.kept) if alive[row]}
             for document in rows.read(db, self.partition, list(row_of)) if row_of else ():
                 self.kept[row_of[document.id]] = document
-            return [self.kept[row] for row in sorted(wanted) if row in self.kept]
+            return list(filter(None, map(self.kept.get, sorted(wanted))))
 
     def _apply(self, changes: Sequence[RowChange]) -> None:
         for change in changes:

@@ -34,6 +34,8 @@ class Lookup:
                     turns = rows.turns_around(db, partition, thread, "", KEY_END)
                     scans[partition].keep_only([turn.id for turn in turns])
         corpus = _corpus(list(scans.values()), search.keys)
+        if not (search.vector or search.periods or any(corpus.documents_with.values())):
+            return Found([], corpus)
         for scan in scans.values():
             scan.score_keywords(corpus)
         wanted = defaultdict(set)
@@ -64,11 +66,14 @@ class Lookup:
 
 
 def _corpus(scans: Sequence[IndexScan], keys: Sequence[int]) -> Corpus:
-    counts = zip(*(scan.documents_with_keys() for scan in scans), strict=True)
+    counts = dict.fromkeys(keys if scans else (), 0)
+    for scan in scans:
+        for key, count in scan.documents_with().items():
+            counts[key] += count
     return Corpus(
         documents=sum(len(scan.columns.row_of) for scan in scans),
         terms=sum(scan.columns.term_count for scan in scans),
-        documents_with=dict(zip(keys, map(sum, counts), strict=False)),
+        documents_with=counts,
     )
 
 

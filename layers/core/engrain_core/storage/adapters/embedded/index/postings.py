@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Rows = NDArray[np.intp]
+Holders = tuple[Rows, NDArray[np.uint8]]  # the rows that hold a key, and its count in each
 _ROW_BITS = np.uint64(32)
 _ROW_MASK = np.uint64(2**32 - 1)
 _RECENT_SHARE = 8  # recent entries are sorted apart until they are an eighth of the rest
@@ -23,6 +24,15 @@ class _Run:
         entries = np.concatenate([self.entries, other.entries])
         order = np.argsort(entries, kind="stable")  # fast on two sorted halves
         return _Run(entries[order], np.concatenate([self.counts, other.counts])[order])
+
+    def find(self, keys: Sequence[int]) -> dict[int, Holders]:
+        lowest = np.array(keys, np.uint64) << _ROW_BITS
+        starts, ends = self.entries.searchsorted([lowest, lowest | _ROW_MASK]).tolist()
+        return {
+            key: ((self.entries[start:end] & _ROW_MASK).view(np.intp), self.counts[start:end])
+            for key, start, end in zip(keys, starts, ends, strict=True)
+            if start < end
+        }
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,22 +52,10 @@ class Postings:
             return Postings(self._settled.merged(recent))
         return Postings(self._settled, recent)
 
-    def find(self, keys: Sequence[int]) -> list[tuple[Rows, NDArray[np.uint8]]]:
-        """For each key, the rows that hold it and its count in each."""
-        lowest = np.array(keys, np.uint64) << _ROW_BITS
-        settled, recent = (
-            map(
-                slice,
-                run.entries.searchsorted(lowest).tolist(),
-                run.entries.searchsorted(lowest | _ROW_MASK).tolist(),
-            )
-            for run in (self._settled, self._recent)
-        )
-        found = []
-        for old, new in zip(settled, recent, strict=True):
-            entries, counts = self._settled.entries[old], self._settled.counts[old]
-            if new.stop > new.start:
-                entries = np.concatenate([entries, self._recent.entries[new]])
-                counts = np.concatenate([counts, self._recent.counts[new]])
-            found.append(((entries & _ROW_MASK).view(np.intp), counts))
+    def find(self, keys: Sequence[int]) -> dict[int, Holders]:
+        """Keys that no row holds are left out."""
+        found = self._settled.find(keys)
+        for key, (rows, counts) in self._recent.find(keys).items():
+            old_rows, old_counts = found.get(key, (rows[:0], counts[:0]))
+            found[key] = np.concatenate([old_rows, rows]), np.concatenate([old_counts, counts])
         return found

@@ -48,17 +48,17 @@ class IndexScan:
         rows = np.array([self.columns.row_of.get(each, -1) for each in ids], np.intp)
         self._allowed = self._allowed & np.isin(np.arange(len(self._allowed)), rows)
 
-    def documents_with_keys(self) -> list[int]:
-        return [int(np.count_nonzero(self._arrays.alive[rows])) for rows, _ in self._postings]
+    def documents_with(self) -> dict[int, int]:
+        alive, postings = self._arrays.alive, self._postings.items()
+        return {key: int(np.count_nonzero(alive[rows])) for key, (rows, _) in postings}
 
     def score_keywords(self, corpus: Corpus) -> None:
         per_term = BM25_SATURATION * BM25_LENGTH_EFFECT * corpus.documents / max(1, corpus.terms)
         base = BM25_SATURATION * (1 - BM25_LENGTH_EFFECT)
-        for key, (rows, counts) in zip(self._search.keys, self._postings, strict=True):
-            if len(rows):
-                share = counts / (self._arrays.length[rows] * per_term + base + counts)
-                weight = rarity(corpus.documents_with[key], corpus.documents)
-                self._keyword_scores[rows] += weight * share
+        for key, (rows, counts) in self._postings.items():
+            share = counts / (self._arrays.length[rows] * per_term + base + counts)
+            weight = rarity(corpus.documents_with[key], corpus.documents)
+            self._keyword_scores[rows] += weight * share
 
     def admitted(self, group: Group) -> Mask | None:
         """The rows that pass the filters, or None if this owner has nothing of the group."""
@@ -82,13 +82,13 @@ class IndexScan:
         arrays = self._arrays
         if not self._search.vector or arrays.vectors.shape[1] != len(self._search.vector):
             return []
-        mask = mask & (arrays.vector_norm > 0)
-        if np.count_nonzero(mask) > SHORTLIST:
-            agreement = self._signs_in_common * mask
-            mask &= agreement >= np.partition(agreement, -SHORTLIST)[-SHORTLIST]
-        rows = np.flatnonzero(mask)[-2 * SHORTLIST :]  # thousands of copies of one text would tie
+        rows = np.flatnonzero(mask & (arrays.vector_norm > 0))
+        if len(rows) > SHORTLIST:
+            agreement = self._signs_in_common[rows]
+            rows = rows[agreement >= np.partition(agreement, -SHORTLIST)[-SHORTLIST]]
+        rows = rows[-2 * SHORTLIST :]  # thousands of copies of one text would tie
         query = np.frombuffer(self._search.vector, np.int8).astype(np.float32)
-        products = arrays.vectors[rows].astype(np.float32) @ query
+        products = arrays.vectors.take(rows, axis=0).astype(np.float32) @ query
         cosines = products / (arrays.vector_norm[rows] * (np.linalg.norm(query) or 1))
         return self._best(rows, cosines + SPEAKER_COSINE * self._by_named_speaker[rows], limit)
 
@@ -153,6 +153,8 @@ def _passing_filters(arrays: Snapshot, search: Search) -> Mask:
         mask = mask & (arrays.expires > search.now)
     if search.labels:
         keys = np.frombuffer(bytes.fromhex("".join(search.labels)), "<u4").tolist()
-        holders = np.concatenate([rows for rows, _ in arrays.labels.find(keys)])
-        mask = mask & (np.bincount(holders, minlength=len(mask)) == len(keys))
+        held = np.zeros(len(mask), np.intp)
+        for rows, _ in arrays.labels.find(keys).values():
+            held[rows] += 1
+        mask = mask & (held == len(set(keys)))
     return mask
