@@ -306,3 +306,43 @@ def test_earlier_runs_stay_out_of_a_short_order_with_or_without_its_tools(embedd
         return {entry["section"] for entry in pack["entries"]} & {"procedures", "context"}
 
     assert (sections(), sections(tools=["search"])) == ({"procedures"}, set())
+
+
+def test_a_question_about_what_came_of_a_request_gets_the_agents_report(embedded_app):
+    def exchange(session, request, result, report):
+        call = {"tool": "change_rental", "args": {"id": "RC-20417"}}
+        output = {"tool": "change_rental", "result": result}
+        return [
+            message(request, sessionId=session),
+            {"type": "tool_call", "sessionId": session, "payload": call},
+            {"type": "tool_result", "sessionId": session, "payload": output},
+            message(report, role="assistant", sessionId=session),
+        ]
+
+    report = "The car on RC-20417 is now a van with seven seats, and you pay 84 euros more."
+    remember(
+        embedded_app,
+        *exchange("s1", "Can my car be a bigger one? We are six now.", {"class": "V7"}, report),
+        *exchange("s2", "My car needs a child seat too.", "ok", "A child seat is on RC-20417."),
+        *apart("I drive an old car.", "My car has a flat tyre.", "I got a new car radio."),
+    )
+
+    query = "Which car did I get for the six of us?"
+    assert report in pack_text(embedded_app, query)
+    assert report in [hit["content"] for hit in embedded_app.recall(query)[:3]]
+
+
+@pytest.mark.parametrize(
+    ("query", "wants_steps"),
+    [
+        ("When did I deploy the billing service?", False),
+        ("How did I deploy the billing service?", True),
+        ("What did I run to deploy the billing service?", True),
+    ],
+)
+def test_a_question_about_ones_own_past_gets_steps_only_if_it_asks_how(
+    embedded_app, query, wants_steps
+):
+    tell(embedded_app, *deployments(3))
+
+    assert ("1. Call `build_image`" in pack_text(embedded_app, query)) == wants_steps

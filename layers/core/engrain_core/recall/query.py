@@ -58,6 +58,10 @@ _OPENS_WITH_QUESTION = re.compile(
     r"\W*(?:wh|how|tell|remind|list|show|(?!(?:can|could|would|will) you)[^.!]*[?\uff1f])", re.I
 )
 _WANTS = re.compile(r"\W*(?:\w+\W+)?(?:please|(?:i|we)(?: need| want|'d like| would like))\b", re.I)
+_ASKS_OF_ONESELF = re.compile(r"\W*wh[^.!?]*\b(?:i|my)\b", re.I)
+_MEANS = re.compile(
+    r"\b(?:how|do|done|steps?|procedure|process|commands?|tools?|r[au]n|used?|way)\b", re.I
+)
 # A task is longer than a question, or opens with none and has more words than a search.
 _QUESTION_CHARACTERS = 300
 _KEYWORDS = 8
@@ -137,6 +141,12 @@ def is_request(query: Query) -> bool:
     is_asking = _OPENS_WITH_QUESTION.match(query.text) and not _WANTS.match(query.text)
     is_search = len(query.terms) < _LEAST_ORDER_TERMS and not query.about_asker
     return query.is_task or not (is_asking or is_search or query.looks_back or query.asks_history)
+
+
+def asks_of_own_case(query: Query) -> bool:
+    """ "What happened to my order?", unlike "How did I fix it?" and "What did I do to fix it?"."""
+    is_past = not query.is_task and (query.looks_back or query.asks_history)
+    return is_past and bool(_ASKS_OF_ONESELF.match(query.text) and not _MEANS.search(query.text))
 
 
 def _asks_to_dos(text: str, its_terms: list[int]) -> bool:

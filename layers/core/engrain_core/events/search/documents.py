@@ -23,9 +23,9 @@ from engrain_core.storage.index import Document, day_of
 
 # Embedding costs fifty times what keywords do, so one event may take only so much of it.
 _EMBEDDED_PROSE_PASSAGES = 64
-# The start of a call, its output or a reply that recites it says what it is. The rest is values,
-# which keywords find best.
+# The start of a call or its output says what it is. The rest is values, which keywords find best.
 _EMBEDDED_MACHINE_CHARACTERS = 200
+_EMBEDDED_REPORT_CHARACTERS = 100  # it opens with its news; twice as many find hardly more
 _EMBEDDED_ARTIFACT_CHARACTERS = 2_000  # more than the models read
 _STORED_SALIENCE = 0.7  # somebody, or the gate, found it worth keeping
 _PASSAGE_MARK = "#"
@@ -37,7 +37,13 @@ USER_KEY = term_id("@@user")
 def memory_documents(memory: Memory) -> list[Document]:
     """A document for each passage."""
     is_values = _is_mostly_values(memory)
-    return [_passage(memory, n, text, is_values) for n, text in enumerate(memory_passages(memory))]
+    passages = enumerate(unsearched_documents(memory))
+    return [_searchable(passage, memory, number, is_values) for number, passage in passages]
+
+
+def unsearched_documents(memory: Memory) -> list[Document]:
+    """Enough to pack a memory that no search has to find."""
+    return [_passage(memory, n, text) for n, text in enumerate(memory_passages(memory))]
 
 
 def memory_passages(memory: Memory) -> list[str]:
@@ -123,50 +129,60 @@ def artifact_from(details: str, search_text: str) -> ArtifactDocument:
     return ArtifactDocument(**fields)
 
 
-def _passage(memory: Memory, number: int, text: str, is_values: bool) -> Document:
-    scope, time = memory.scope, memory.timestamp.timestamp()
-    captured = memory.captured or CaptureDetails(memory.order, _STORED_SALIENCE)
-    traits = Trait.SUPERSEDED * (memory.status != "active") | Trait.STORED * (not memory.captured)
+def _passage(memory: Memory, number: int, text: str) -> Document:
+    scope, captured = memory.scope, memory.captured
+    traits = Trait.SUPERSEDED * (memory.status != "active") | Trait.STORED * (not captured)
     traits |= Trait.INSTRUCTION * (memory.standing == "instruction")
     traits |= Trait.WARM * (memory.lifecycle != "active")
-    traits |= Trait.ASSISTANT * (captured.role == "assistant")
+    return Document(
+        namespace=scope.namespace,
+        owner=scope.owner,
+        id=f"{memory.id}{_PASSAGE_MARK}{number}" if number else memory.id,
+        source=memory.events[0] if captured else memory.id,
+        kind=filed_as(memory.kind, memory.lifecycle),
+        text=text,
+        time=memory.timestamp.timestamp(),
+        first_day=memory.timestamp.toordinal(),
+        last_day=memory.timestamp.toordinal(),
+        terms=_packed(terms(text) + terms(memory.speaker)),
+        entities=b"",
+        thread=digest(scope.session) if memory.kind == EXPERIENCE and scope.session else "",
+        speaker=memory.said_by,
+        traits=traits,
+        confidence=memory.confidence,
+        details=_successor(memory) or (captured and captured.tool) or "\n".join(_steps(memory)),
+        evidence="" if captured else " ".join(memory.source_event_ids),
+        expires=memory.expires_at.timestamp() if memory.expires_at else 0.0,
+        utc_offset=int((memory.timestamp.utcoffset() or timedelta()).total_seconds()),
+    )
+
+
+def _searchable(passage: Document, memory: Memory, number: int, is_values: bool) -> Document:
+    """With what only search and ranking read, which takes most of the work."""
+    text, captured = passage.text, memory.captured or CaptureDetails(memory.order, _STORED_SALIENCE)
+    traits = passage.traits | Trait.ASSISTANT * (captured.role == "assistant")
     name_terms = terms(memory.speaker)
     opens_users_turn = captured.role == "user" and not number  # the rest is often pasted
     spoken_of: list[Period] = []
     if captured.form == "prose":
         spoken_of = periods(text, memory.timestamp.date())
         traits |= traits_of_prose(text) | Trait.TELLS_TIME * bool(spoken_of)
-        traits |= Trait.STATES_ALIAS * bool(aliases(text))
+        traits |= Trait.STATES_ALIAS * bool(aliases(text)) | Trait.REPORT * is_values
     else:
         traits |= Trait.ASKS if captured.tool else Trait.FIRST_HAND
         traits |= (Trait.CONSEQUENCE | Trait.OUTPUT) if captured.form == "output" else Trait.CALL
-    period = _likeliest(spoken_of, memory.timestamp.toordinal())
-    return Document(
-        namespace=scope.namespace,
-        owner=scope.owner,
-        id=f"{memory.id}{_PASSAGE_MARK}{number}" if number else memory.id,
-        source=memory.events[0] if memory.captured else memory.id,
-        kind=filed_as(memory.kind, memory.lifecycle),
-        text=text,
-        time=time,
+    period = _likeliest(spoken_of, passage.first_day)
+    return passage._replace(
         first_day=period.first,
         last_day=period.last,
-        terms=_packed(terms(text) + name_terms),
         entities=_packed(entities(text) + _ending_keys(memory)),
         agent=" ".join(map(agent_key, memory.heard_by)),
         speaker_key=name_terms[0] if name_terms else USER_KEY * opens_users_turn,
-        thread=digest(scope.session) if memory.kind == EXPERIENCE and scope.session else "",
         order=f"{memory.order} {number:05}",
         embedded_length=_embedded_length(memory, number, text, is_values),
-        speaker=memory.said_by,
         traits=traits,
         salience=captured.salience,
-        confidence=memory.confidence,
-        details=_successor(memory) or captured.tool or "\n".join(_steps(memory)),
-        evidence="" if memory.captured else " ".join(memory.source_event_ids),
         labels=" ".join(memory.labels),
-        expires=memory.expires_at.timestamp() if memory.expires_at else 0.0,
-        utc_offset=int((memory.timestamp.utcoffset() or timedelta()).total_seconds()),
     )
 
 
@@ -186,7 +202,9 @@ def _is_mostly_values(memory: Memory) -> bool:
 
 def _embedded_length(memory: Memory, number: int, text: str, is_values: bool) -> int:
     if is_values:
-        return 0 if number else min(len(text), _EMBEDDED_MACHINE_CHARACTERS)
+        is_report = memory.captured and memory.captured.form == "prose"
+        most = _EMBEDDED_REPORT_CHARACTERS if is_report else _EMBEDDED_MACHINE_CHARACTERS
+        return 0 if number else min(len(text), most)
     return len(text) if number < _EMBEDDED_PROSE_PASSAGES or memory.kind == DOCUMENT else 0
 
 

@@ -22,6 +22,7 @@ class Trait:
     ASSISTANT = 1 << 12
     CALL = 1 << 13  # of a tool, or a command or an edit
     OUTPUT = 1 << 14
+    REPORT = 1 << 15  # an assistant's reply that reads out what its tools gave
 
 
 _FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|me|[Ww]e|[Oo]ur)\b")

@@ -12,7 +12,7 @@ import numpy as np
 
 from engrain_core.events.search.documents import is_later_passage
 from engrain_core.events.search.traits import Trait
-from engrain_core.recall.query import Query
+from engrain_core.recall.query import Query, is_request
 from engrain_core.recall.ranking.matching import QueryMatches
 from engrain_core.recall.ranking.pool import Pool, Scores
 from engrain_core.recall.settings import Part
@@ -118,8 +118,10 @@ def _statement(query: Query, pool: Pool) -> dict[str, Scores]:
     of_people = 0.0 if query.about_replies else 1.0
     is_later = np.array([is_later_passage(d) and bool(d.thread) for d in pool.documents])
     length = np.log1p(np.minimum(pool.terms.lengths, _FULL_LENGTH))
+    # Asked what came of something, an agent's report of its tools' results is as good as they are.
+    reports = pool.has(Trait.REPORT) & (not is_request(query))
     return {
-        "by_assistant": pool.by_assistant * of_people,
+        "by_assistant": (pool.by_assistant & ~reports) * of_people,
         "asker_stated": pool.states_a_memory * (of_people * query.about_asker),
         "later_passage": is_later * of_people,
         "length": length,
@@ -128,5 +130,5 @@ def _statement(query: Query, pool: Pool) -> dict[str, Scores]:
         "names_something_asked": pool.has(Trait.NAMES_SOMETHING) * float(query.asks_name),
         "opens_session": np.array([not document.previous for document in pool.documents]) * 1.0,
         "asks": pool.has(Trait.ASKS) * 1.0,
-        "tool_output": pool.has(Trait.OUTPUT) * 1.0,
+        "tool_output": (pool.has(Trait.OUTPUT) | reports) * 1.0,
     }

@@ -10,6 +10,7 @@ from engrain_core.foundation.text.terms import terms
 from engrain_core.recall.artifact_ranking import confidence_of
 from engrain_core.recall.candidates import Candidates
 from engrain_core.recall.procedure_ranking import chances_of
+from engrain_core.recall.query import asks_of_own_case
 from engrain_core.recall.ranking.artifact_fit import RELEVANT_FIT, fits_of, ranked_rivals
 from engrain_core.recall.ranking.composition import wanted_terms, with_composed
 from engrain_core.recall.ranking.tailoring import tailored
@@ -33,6 +34,8 @@ def pack_procedures(
     admitted: Callable[[Sequence[Scored]], list[Scored]],
 ) -> tuple[list[Scored], list[Scored]]:
     """Those to tell, and all the likely ones, which show what tools the task will use."""
+    if asks_of_own_case(found.query):
+        return [], []
     commands = [d for d in documents if "job" in artifact_from(d.details, d.text).details]
     rivals = [document for document in documents if document not in commands]
     jobs = admitted(_jobs(found, commands, fading))
