@@ -8,7 +8,7 @@ from engrain_core.artifacts.models import UNSHARED
 from engrain_core.artifacts.records import StoredArtifact, session_key, viewed
 from engrain_core.artifacts.store import ArtifactStore
 from engrain_core.artifacts.withheld import WithheldArtifacts
-from engrain_core.events.search.documents import artifact_from, with_own_kind
+from engrain_core.events.search.documents import artifact_from, filed_as
 from engrain_core.events.store import EventStore
 from engrain_core.foundation.kinds import ARTIFACT_KINDS
 from engrain_core.foundation.scope import EVERYONE, Scope
@@ -17,6 +17,7 @@ from engrain_core.storage.table import Table
 
 # Bounds a read while a namespace waits to be compiled again. Past it, lessons are held back.
 _MOST_OWN_SESSIONS = 5_000
+_KINDS_AS_FILED = frozenset({*ARTIFACT_KINDS, *(filed_as(kind, "cold") for kind in ARTIFACT_KINDS)})
 
 
 class ArtifactReader:
@@ -86,9 +87,7 @@ class ReaderIndex:
 
     def search(self, search: Search) -> Found:
         found = self._index.search(search)
-        artifacts: list[Document] = []
-        others: list[Document] = []
-        for document in found.documents:
-            is_artifact = with_own_kind(document).kind in ARTIFACT_KINDS
-            (artifacts if is_artifact else others).append(document)
+        if not (artifacts := [d for d in found.documents if d.kind in _KINDS_AS_FILED]):
+            return found
+        others = [d for d in found.documents if d.kind not in _KINDS_AS_FILED]
         return replace(found, documents=others + self._reader.among(search.scope, artifacts))

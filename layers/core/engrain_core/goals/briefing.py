@@ -72,7 +72,7 @@ class Briefings:
 
     def _pack(self, scope: Scope, query: str, tokens: int) -> Pack:
         request = PackRequest(query=query, options=PackOptions(max_tokens=tokens))
-        return self._recall.pack(scope, request)
+        return self._recall.pack(scope, request, self._recall.select(scope, request))
 
     def _matching(self, scope: Scope, query: str) -> list[Memory]:
         """The current insights that best match."""

@@ -6,13 +6,12 @@ Ranking is imported where it is used, because it needs numpy and capture must st
 from collections.abc import Callable, Sequence, Set
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta, timezone
-from functools import cache
 
 from engrain_core.events.search.documents import (
     artifact_from,
-    memory_documents,
     memory_id,
     source_events,
+    unsearched_documents,
 )
 from engrain_core.events.unindexed import Unindexed
 from engrain_core.foundation.clock import Clock
@@ -135,13 +134,11 @@ class Recall:
         """For an answer that is made of stored memories alone."""
         return bool(self._unindexed.waiting(scope, 1).ids)
 
-    def select(
-        self, scope: Scope, request: PackRequest, meanwhile: Callable[[], object] = lambda: None
-    ) -> Selection:
+    def select(self, scope: Scope, request: PackRequest) -> Selection:
         steering, now = self._steering(scope.organization), self._clock()
         if _needs_no_search(request):
             return Selection(parse_query(request.query, now), Corpus(), steering, [], [], [])
-        found = self._finder.find(scope, request, _wanted(request), now, meanwhile)
+        found = self._finder.find(scope, request, _wanted(request), now)
         return self._selected(found, request, steering)
 
     def renewed(
@@ -166,23 +163,22 @@ class Recall:
         self,
         scope: Scope,
         request: PackRequest,
-        also: Callable[[str, Selection], Sequence[Put]] = lambda pack_id, selection: (),
+        selection: Selection,
+        also: Callable[[str], Sequence[Put]] = lambda pack_id: (),
         *,
-        prefetched: Selection | None = None,
         contacts: bool = False,
     ) -> Pack:
         """`also` takes the pack's id, and gives what is to be stored in the pack's one write.
 
         `contacts` is as for `recall`. They go in before the budget is shared out.
         """
-        options, kinds = request.options or PackOptions(), _kinds_shown(request)
-        standing = cache(lambda: self._standing_memories(scope, request, kinds, options.max_tokens))
-        selection, now = prefetched or self.select(scope, request, standing), self._clock()
+        options, kinds, now = request.options or PackOptions(), _kinds_shown(request), self._clock()
+        standing = self._standing_memories(scope, request, kinds, options.max_tokens)
         listed = self._to_dos(scope, request) if selection.query.asks_to_dos else []
         is_held = holder(request.conversation or ())
         memories = [
             each
-            for each in beside([*standing(), *listed], selection.memories)
+            for each in beside([*standing, *listed], selection.memories)
             if each.is_standing or each.is_outdated or not is_held(each.content)
             if can_repeat(each.document, request.tools)
         ]
@@ -210,11 +206,11 @@ class Recall:
         record = PackRecord(
             pack_id, scope, now, cited, leading, options.min_confidence, request.all_users
         )
-        self._packs.record(record, also=also(pack_id, selection))
+        self._packs.record(record, also=also(pack_id))
         if not options.include_provenance:
             for entry in traced:
                 entry["provenance"] = []
-        return Pack(
+        return Pack.model_construct(  # checking its hundreds of entries again would show in a read
             pack_id=pack_id,
             entries=traced,
             budget=budget,
@@ -255,9 +251,9 @@ class Recall:
             if memory.standing:
                 # The profile holds whatever labels are asked for. Search finds a long one's rest.
                 if not (question.only_agent and memory.heard_by) or scope.agent in memory.heard_by:
-                    documents += memory_documents(memory)[:1]
+                    documents += unsearched_documents(memory)[:1]
             elif set(question.labels) <= set(memory.labels):
-                documents += memory_documents(memory)
+                documents += unsearched_documents(memory)
         return [Scored(d, 1.0, d.confidence, is_standing=True) for d in documents]
 
     def _to_dos(self, scope: Scope, request: PackRequest) -> list[Scored]:
@@ -271,7 +267,7 @@ class Recall:
             if memory.confidence >= least
             and set(request.labels) <= set(memory.labels)
             and (not request.only_agent or scope.agent in memory.heard_by)
-            for document in memory_documents(memory)
+            for document in unsearched_documents(memory)
         ]
 
 

@@ -32,11 +32,10 @@ class CachedPacks:
         question = PackQuestion.of(scope, request) if self.cache.settings.prefetch_packs else None
         if question and not self.repeaters.observe(scope, question.key):
             question = None
-        prefetched = self._prefetched(scope, question) if question else None
-
-        def noted(pack_id: str, selection: Selection) -> Sequence[Put]:
-            if question is None:
-                return audit(pack_id)
+        prefetched = question and self._prefetched(scope, question)
+        selection = prefetched or self.recall.select(scope, request)
+        noted = []
+        if question:
             leading = {a.document.kind: a.document.id for a in reversed(selection.artifacts)}
             asking = AskedQuestion(
                 scope=scope,
@@ -44,9 +43,10 @@ class CachedPacks:
                 artifacts=list(leading.values()),
                 was_prefetched=bool(prefetched),
             )
-            return [*audit(pack_id), asking.entry(self.cache.clock())]
-
-        return self.recall.pack(scope, request, noted, prefetched=prefetched, contacts=True)
+            noted.append(asking.entry(self.cache.clock()))
+        return self.recall.pack(
+            scope, request, selection, lambda i: [*audit(i), *noted], contacts=True
+        )
 
     def _prefetched(self, scope: Scope, question: PackQuestion) -> Selection | None:
         try:
