@@ -25,7 +25,17 @@ PLATFORMS = {"x86_64": "x86_64-manylinux_2_34", "arm64": "aarch64-manylinux_2_34
 LIMIT_BYTES = 250 * 1024 * 1024
 
 # botocore describes over 400 services. These are the ones that a function can call.
-AWS_SERVICES = {"bedrock-runtime", "dynamodb", "kms", "s3", "secretsmanager", "sqs", "sts", "xray"}
+AWS_SERVICES = {
+    "bedrock-runtime",
+    "dynamodb",
+    "events",
+    "kms",
+    "s3",
+    "secretsmanager",
+    "sqs",
+    "sts",
+    "xray",
+}
 
 NEVER_IMPORTED = (
     "**/tests",

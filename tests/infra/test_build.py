@@ -43,6 +43,13 @@ def test_every_module_that_can_run_on_lambda_imports_from_the_layers_alone():
     )
 
 
+def test_the_layers_keep_every_aws_service_that_the_code_calls():
+    sources = [*(ROOT / "layers" / "core").rglob("*.py"), *(ROOT / "functions").rglob("*.py")]
+    text = "".join(path.read_text(encoding="utf-8") for path in sources)
+    called = set(re.findall(r'\bclient\(\s*"([a-z0-9-]+)"', text))
+    assert {"dynamodb", "events"} <= called <= layer_build.AWS_SERVICES
+
+
 def test_the_layers_are_built_for_the_functions_runtime(template):
     packages = built_assets() / "layers" / "dependencies" / "python"
     modules = {re.search(r"\.(cpython-.*)\.so", p.name)[1] for p in packages.rglob("*.cpython*.so")}
