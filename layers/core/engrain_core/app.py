@@ -61,7 +61,9 @@ def build(ports: Ports, settings: Settings) -> Services:
         build_transfer(context, vault, events, artifacts, recall),
     ]
     dashboard = _dashboard(features, access.sign_ins)
-    with_a_key = partial(answer, access.service.authenticate)
+    with_a_key = partial(
+        answer, access.service.authenticate, reading_ahead=ports.table.reading_ahead
+    )
     api = Api(features.routes, with_a_key, dashboard, settings.allowed_origins)
     jobs = Jobs(ports.table, ports.queue, features.jobs, ports.clock)
     return Services(features, api, jobs, access.service, access.sign_ins, events.ingest)

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable
-from contextlib import suppress
-from typing import cast
+from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import cache
+from typing import Any, cast
 
 from pydantic import BaseModel
 
@@ -24,23 +25,37 @@ _OUR_ID = re.compile(r"[a-z]{2,8}_[0-9a-f]{32}(_\d{1,6})?")
 _LEAVE_NAMESPACES_AS_THEY_ARE = (Permission.NAMESPACE_READ, Permission.NAMESPACE_WRITE)
 
 
-def answer(authenticate: Authenticate, routes: Routes, route: Route, request: Request) -> BaseModel:
+def answer(
+    authenticate: Authenticate,
+    routes: Routes,
+    route: Route,
+    request: Request,
+    reading_ahead: Callable[[], AbstractContextManager[None]] = nullcontext,
+) -> BaseModel:
+    arguments, expects = cache(lambda: read_arguments(route, request)), route.expects
     credentials = Credentials(
         request.event.headers.get("authorization"),
         request.event["requestContext"]["http"].get("sourceIp", ""),
         request.id,
+        (lambda call: expects(call=call, **arguments())) if expects else None,
     )
     if route.needs is None:
         wanted = {"credentials": credentials} if "credentials" in route.signature.parameters else {}
-        return route.handler(**wanted, **read_arguments(route, request))
+        return route.handler(**wanted, **arguments())
 
-    call = authenticate(credentials)
-    with in_era(call.era):
-        return _answer_call(routes, route, request, call, Permission(route.needs))
+    with reading_ahead() if expects else nullcontext():
+        call = authenticate(credentials)
+        with in_era(call.era):
+            return _answer_call(routes, route, request, call, Permission(route.needs), arguments)
 
 
 def _answer_call(
-    routes: Routes, route: Route, request: Request, call: Call, needs: Permission
+    routes: Routes,
+    route: Route,
+    request: Request,
+    call: Call,
+    needs: Permission,
+    arguments: Callable[[], dict[str, Any]],
 ) -> BaseModel:
     call.audit.begin(route.handler.__name__, request.id).about(*_resource(routes, request))
     try:
@@ -51,7 +66,7 @@ def _answer_call(
             call.read_namespaces_anew()
         if routes.plan_feature:
             call.require_feature(cast(PlanFeature, routes.plan_feature))
-        result = route.handler(call=call, **read_arguments(route, request))
+        result = route.handler(call=call, **arguments())
     except Exception as error:
         with suppress(UnavailableError):  # the first error says more
             call.audit.close(error)

@@ -22,13 +22,13 @@ from engrain_core.access.policies import Policy
 from engrain_core.access.settings import AccessSettings
 from engrain_core.access.store import AccessStore, KeyContext, NamespaceItems
 from engrain_core.foundation.clock import Clock
-from engrain_core.foundation.errors import InvalidInputError, UnauthorizedError
+from engrain_core.foundation.errors import EngrainError, InvalidInputError, UnauthorizedError
 from engrain_core.foundation.ids import in_era
 from engrain_core.foundation.log import logger
 from engrain_core.foundation.models import ScopeFields
 from engrain_core.foundation.scope import Scope
 from engrain_core.runtime.jobs.eras import Eras
-from engrain_core.storage.table import ConditionFailedError, Item, Table
+from engrain_core.storage.table import ConditionFailedError, Item, Reads, Table
 
 if TYPE_CHECKING:
     from engrain_core.access.tokens import TokenVerifier
@@ -36,6 +36,9 @@ if TYPE_CHECKING:
 _TOKEN = re.compile(r"eyJ[\w-]*\.[\w-]*\.[\w-]*", re.ASCII)
 _SECRET = re.compile(r"hx_(live|test)_[!-~]{1,200}")
 _LEAST_SAFE_LENGTH = len("hx_live_") + 22  # 128 bits in base 62
+_MOST_KEYS_REMEMBERED = 500  # each with its organization's policies
+
+_UserOf = Callable[[ApiKey], str | None]
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,8 @@ class Credentials:
     authorization: str | None
     ip: str = ""
     request_id: str = ""
+    # What the request will go on to read, if it is admitted as this call.
+    expects: Callable[[Call], Reads] | None = None
 
 
 class Access:
@@ -61,6 +66,8 @@ class Access:
         self._rates = RateLimiter(table, clock)
         self._clock = clock
         self._settings = settings
+        # By a key's hash. Only for guessing what to read: it never admits a request.
+        self._last_admitted: dict[str, KeyContext] = {}
 
     def authenticate(self, credentials: Credentials) -> Call:
         """Reads the key each time, so that a revocation holds at once."""
@@ -75,7 +82,7 @@ class Access:
         self, key_hash: str, credentials: Credentials, user: str | None = None
     ) -> Call:
         """`user` is the one whom a token held its caller to."""
-        context = self._store.key_by_hash(key_hash)
+        context = self._read_key(key_hash, credentials, lambda _: user)
         if context is None or context.organization.erased_at:
             # No organization's audit log can take this one.
             logger.warning("An unknown API key was sent from %s.", credentials.ip)
@@ -85,19 +92,60 @@ class Access:
     def _as_bearer_of(self, token: str, credentials: Credentials) -> Call:
         verified = self._verifier.verify(token)
         organization = verified.trusted.organization or self._first_organization_id
+
+        def user_named(key: ApiKey) -> str | None:
+            return user_of(key.identity, verified.claims) if key.identity else None
+
         # A subject's own key decides even when it is revoked, which shuts one caller out.
         for subject in (verified.claims["sub"], ANY_SUBJECT):
             key_hash = store.hash_of_identity(organization, verified.trusted.issuer, subject)
-            if context := self._store.key_by_hash(key_hash):
+            if context := self._read_key(key_hash, credentials, user_named):
                 break
         if context is None or context.key.identity is None or context.organization.erased_at:
             logger.warning("A token that no key stands for was sent from %s.", credentials.ip)
             raise UnauthorizedError("The token is valid, but no key has its issuer and subject.")
         try:
-            user = user_of(context.key.identity, verified.claims)
+            user = user_named(context.key)
         except UnauthorizedError as refusal:
             return self._admit(context, key_hash, credentials, refused_for=refusal.message)
         return self._admit(context, key_hash, credentials, user)
+
+    def _read_key(
+        self, key_hash: str, credentials: Credentials, user: _UserOf
+    ) -> KeyContext | None:
+        """Begins the request's own reads too, as if nothing had changed since its last use."""
+        if credentials.expects is None:
+            return self._store.key_by_hash(key_hash)
+        if last := self._last_admitted.pop(key_hash, None):
+            self._table.read_ahead(self._likely_reads(last, user, credentials.expects))
+        context = self._store.key_by_hash(key_hash)
+        if last and context and context.era != last.era:
+            # They may be from before a removal, which this request would count as seen.
+            self._table.drop_read_ahead()
+        if context and not why_void(context.key, context.holder, context.team, self._clock()):
+            if len(self._last_admitted) >= _MOST_KEYS_REMEMBERED:
+                self._last_admitted.clear()
+            self._last_admitted[key_hash] = context
+        return context
+
+    def _likely_reads(
+        self, last: KeyContext, user: _UserOf, expects: Callable[[Call], Reads]
+    ) -> Reads:
+        """A generator, so that a table which reads nothing ahead pays nothing for it."""
+        organization, unknown = last.organization, NamespaceItems(None, None)
+        namespaces = NamespaceNames(
+            self._table,
+            self._audiences,
+            self._clock,
+            organization.id,
+            lambda _: unknown,
+            last.namespaces,
+        )
+        with suppress(EngrainError):  # the request itself will be refused for it
+            actor = _actor(last, user(last.key))
+            call = self._call(actor, organization, last.policies, last.era, namespaces)
+            if not call.plan.requests_per_minute:  # counting a request is a write, which drops them
+                yield from expects(call)
 
     @cached_property
     def _verifier(self) -> "TokenVerifier":
@@ -117,14 +165,13 @@ class Access:
         user: str | None = None,
         refused_for: str | None = None,
     ) -> Call:
-        key = context.key.model_copy(update={"user_id": user}) if user else context.key
-        actor = Actor.of(key, context.holder, context.team, credentials.ip)
-        actor = replace(actor, key_hash=key_hash)
+        actor = replace(_actor(context, user, credentials.ip), key_hash=key_hash)
         namespaces = self._namespaces(context.organization.id, key_hash, context.namespaces)
         call = self._call(actor, context.organization, context.policies, context.era, namespaces)
         if user:  # many people share the key's id
             call.audit.add(caller=Scope(call.organization, user=user).owner)
-        if reason := why_void(key, context.holder, context.team, self._clock()) or refused_for:
+        void = why_void(context.key, context.holder, context.team, self._clock())
+        if reason := void or refused_for:
             refusal = UnauthorizedError(reason)
             note = call.audit.begin("authenticate", credentials.request_id)
             with in_era(call.era):
@@ -216,6 +263,11 @@ class Access:
             organization, _, writes = new_organization.found("default", None, self._clock())
             with suppress(ConditionFailedError):  # another process got there first
                 self._table.write([store.claim_first_organization(organization.id), *writes])
+
+
+def _actor(context: KeyContext, user: str | None, ip: str = "") -> Actor:
+    key = context.key.model_copy(update={"user_id": user}) if user else context.key
+    return Actor.of(key, context.holder, context.team, ip)
 
 
 def why_void(key: ApiKey, holder: Principal | None, team: Team | None, now: datetime) -> str | None:

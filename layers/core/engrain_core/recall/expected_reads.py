@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from engrain_core.access.call import Call
 from engrain_core.artifacts.withheld import withheld_page
 from engrain_core.events.store import tombstone_keys
 from engrain_core.events.unindexed import waiting_ranges
@@ -19,6 +20,10 @@ def expecting_reads(table: Table, scope: Scope, question: Question) -> Iterator[
     with table.reading_ahead():
         table.read_ahead(_expected(scope, question))
         yield
+
+
+def reads_of_request(call: Call, body: Question) -> Reads:
+    return _expected(call.scope(body), body)
 
 
 def _expected(scope: Scope, question: Question) -> Reads:

@@ -10,6 +10,7 @@ from engrain_core.foundation.limits import PAGE_ITEMS
 from engrain_core.foundation.scope import Scope
 from engrain_core.recall.control_group.service import ControlGroups
 from engrain_core.recall.conversation import subject_of
+from engrain_core.recall.expected_reads import reads_of_request
 from engrain_core.recall.models import Hit, Pack, PackRequest, Question, Recalled, RecallRequest
 from engrain_core.recall.neighbours import Neighbourhood, neighbourhood
 from engrain_core.recall.service import Recall
@@ -34,7 +35,7 @@ def routes(
 ) -> Routes:
     routes = Routes("Recall")
 
-    @routes.post("/recall", needs=Permission.NAMESPACE_READ)
+    @routes.post("/recall", needs=Permission.NAMESPACE_READ, expects=reads_of_request)
     def recall(call: Call, body: RecallRequest) -> Recalled:
         """Search memories and artifacts, best first."""
         scope = _scope(call, body, queries)
@@ -47,7 +48,7 @@ def routes(
             record_search(call, scope, recalled.results)
         return recalled
 
-    @routes.post("/synthesize", needs=Permission.NAMESPACE_READ)
+    @routes.post("/synthesize", needs=Permission.NAMESPACE_READ, expects=reads_of_request)
     def synthesize(call: Call, body: PackRequest) -> Pack:
         """Build a pack: what an agent should know for a query, within a token budget."""
         scope = _scope(call, body, queries)

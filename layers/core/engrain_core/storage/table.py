@@ -123,13 +123,16 @@ class Table(Protocol):
         """Several queries for the latency of one."""
 
     def reading_ahead(self) -> AbstractContextManager[None]:
-        """A block, within one request, in which `read_ahead` has effect."""
+        """A block, within one request, in which `read_ahead` has effect. Nested ones are one."""
 
     def read_ahead(self, reads: Reads) -> None:
         """Begins these reads, if the store is far enough away for that to save time.
 
         Until the block ends or writes, a read of the same key or range may give what they found.
         """
+
+    def drop_read_ahead(self) -> None:
+        """What is read from now on is read anew."""
 
     def write(self, writes: Sequence[Write]) -> None:
         """All or nothing, and durable on return. Raises `ConditionFailedError`."""

@@ -20,6 +20,8 @@ from typing import TypeVar
 
 from pydantic import BaseModel
 
+from engrain_core.storage.table import Reads
+
 HandlerT = TypeVar("HandlerT", bound=Callable[..., BaseModel])
 
 
@@ -40,6 +42,8 @@ class Route:
     needs: StrEnum | None
     handler: Callable[..., BaseModel]
     signature: inspect.Signature
+    # Given the handler's arguments, what it will read. That is then begun with the read of the key.
+    expects: Callable[..., Reads] | None = None
 
     @property
     def is_raw(self) -> bool:
@@ -62,11 +66,16 @@ class Routes:
         return self
 
     def add(
-        self, method: str, path: str, *, needs: StrEnum | None
+        self,
+        method: str,
+        path: str,
+        *,
+        needs: StrEnum | None,
+        expects: Callable[..., Reads] | None = None,
     ) -> Callable[[HandlerT], HandlerT]:
         def declare(handler: HandlerT) -> HandlerT:
             signature = inspect.signature(handler, eval_str=True)
-            self.declared.append(Route(method, path, needs, handler, signature))
+            self.declared.append(Route(method, path, needs, handler, signature, expects))
             return handler
 
         return declare
@@ -74,8 +83,10 @@ class Routes:
     def get(self, path: str, *, needs: StrEnum | None) -> Callable[[HandlerT], HandlerT]:
         return self.add("GET", path, needs=needs)
 
-    def post(self, path: str, *, needs: StrEnum | None) -> Callable[[HandlerT], HandlerT]:
-        return self.add("POST", path, needs=needs)
+    def post(
+        self, path: str, *, needs: StrEnum | None, expects: Callable[..., Reads] | None = None
+    ) -> Callable[[HandlerT], HandlerT]:
+        return self.add("POST", path, needs=needs, expects=expects)
 
     def put(self, path: str, *, needs: StrEnum | None) -> Callable[[HandlerT], HandlerT]:
         return self.add("PUT", path, needs=needs)

@@ -32,7 +32,7 @@ def current() -> ReadsAhead | None:
 
 @contextmanager
 def block() -> Iterator[None]:
-    token = _of_this_request.set(reads := ReadsAhead())
+    token = _of_this_request.set(reads := current() or ReadsAhead())
     try:
         yield
     finally:

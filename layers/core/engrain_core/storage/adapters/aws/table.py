@@ -93,6 +93,9 @@ class DynamoTable:
         for span in (each for each in new if isinstance(each, Range)):
             ahead.ranges[span] = self._threads.submit(self._query, span)
 
+    def drop_read_ahead(self) -> None:
+        read_ahead.forget()
+
     def write(self, writes: Sequence[Write]) -> None:
         check_limits(writes, atomic=True)
         read_ahead.forget()

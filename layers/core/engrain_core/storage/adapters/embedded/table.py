@@ -85,6 +85,9 @@ class SqliteTable:
     def read_ahead(self, reads: Reads) -> None:
         """A local read has no wait to save."""
 
+    def drop_read_ahead(self) -> None:
+        """There is none."""
+
     def write(self, writes: Sequence[Write]) -> None:
         check_limits(writes, atomic=True)
         with self._database.writing() as connection:
