@@ -1,9 +1,10 @@
-"""OpenSearch's CPU for one pack's search, and how many of the exact candidates it finds."""
+"""OpenSearch's CPU for all the searches of one pack, and how many exact candidates it finds."""
 
 import argparse
 import random
 import statistics
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -13,7 +14,7 @@ from typing import Any, cast
 import numpy as np
 
 from benchmarks.recall.clients import InProcess, on_opensearch
-from benchmarks.recall.corpus import Conversation, invented, read_locomo, spliced
+from benchmarks.recall.corpus import invented, read_locomo, spliced
 from engrain_core.app import embedded
 from engrain_core.settings import Settings
 from engrain_core.storage.adapters.aws.opensearch import connect
@@ -22,40 +23,35 @@ from engrain_core.storage.ports import Ports
 
 TURNS = 10_000
 QUESTIONS = 100
-ROUNDS = 7  # the first ones warm Java's compiler, so the median of the last three is reported
+ROUNDS = 12  # the first ones warm Java's compiler, so the median of the last three is reported
 PUT_AT_ONCE = 2_000
 BLEND = 0.8  # of another turn's vector, which puts a copy about as far off as a related turn
 
 
-class Recorder:
-    """The embedded index, keeping each search with what it found."""
+class Asker:
+    """Asks for packs, and keeps what the index finds for them."""
 
-    def __init__(self, index: Index) -> None:
-        self._index = index
-        self.searches: list[tuple[Search, Found]] = []
+    def __init__(self, ports: Ports, settings: Settings, questions: Sequence[str]) -> None:
+        self._index = ports.index
+        self._questions = questions
+        self._found: list[Found] = []
+        self.client = InProcess(replace(ports, index=cast(Index, self)), settings)
+
+    def ask(self) -> list[list[Found]]:
+        """For each question, the answers to its searches."""
+        answers = []
+        for question in self._questions:
+            self._found = []
+            self.client.post("/synthesize", {"query": question, "userId": "main"})
+            answers.append(self._found)
+        return answers
 
     def search(self, search: Search) -> Found:
-        self.searches.append((search, self._index.search(search)))
-        return self.searches[-1][1]
+        self._found.append(self._index.search(search))
+        return self._found[-1]
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._index, name)
-
-
-def recorded(
-    ports: Ports, settings: Settings, chats: Sequence[Conversation]
-) -> list[tuple[Search, Found]]:
-    recorder = Recorder(ports.index)
-    client = InProcess(replace(ports, index=cast(Index, recorder)), settings)
-    if not (loaded := settings.data_dir / "loaded").exists():
-        client.capture("main", list(spliced(chats, TURNS, "main")))
-        client.finish()
-        loaded.touch()
-    recorder.searches.clear()
-    questions = sorted({question for chat in chats for question, _ in chat.questions})
-    for question in random.Random(0).sample(questions, QUESTIONS):
-        client.post("/synthesize", {"query": question, "userId": "main"})
-    return recorder.searches
 
 
 def copies(documents: Sequence[Document], number: int) -> Iterator[Document]:
@@ -69,19 +65,21 @@ def copies(documents: Sequence[Document], number: int) -> Iterator[Document]:
 
 
 def cpu_ms(url: str) -> float:
+    time.sleep(1)  # the node keeps its figures that long
     with closing(connect(url)) as client:
         [node] = client.nodes.stats(metric="process")["nodes"].values()
     return float(node["process"]["cpu"]["total_in_millis"])
 
 
-def report(url: str, index: Index, searches: Sequence[Search]) -> list[Found]:
+def report(url: str, asker: Asker) -> list[list[Found]]:
     costs = []
     for _ in range(ROUNDS):
-        before, found = cpu_ms(url), [index.search(search) for search in searches]
-        costs.append((cpu_ms(url) - before) / len(searches))
+        before, answers = cpu_ms(url), asker.ask()
+        costs.append((cpu_ms(url) - before) / len(answers))
     cost, rounds = statistics.median(costs[-3:]), [round(each) for each in costs]
-    print(f"{found[0].corpus.documents:,} documents: {cost:.0f} ms a read {rounds}", flush=True)
-    return found
+    print(f"{answers[0][0].corpus.documents:,} documents: {cost:.0f} ms a read {rounds}")
+    print(f"  {sum(len(each) > 1 for each in answers)} of {len(answers)} search again", flush=True)
+    return answers
 
 
 def main() -> None:
@@ -91,11 +89,18 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="keeps the slow load here, for the next run")
     options = parser.parse_args()
     chats = read_locomo(options.locomo) if options.locomo else invented()
+    asked = sorted({question for chat in chats for question, _ in chat.questions})
+    questions = random.Random(0).sample(asked, QUESTIONS)
     with tempfile.TemporaryDirectory() as scratch:
-        settings = Settings(data_dir=options.keep or scratch)
+        # A question that is repeated would be answered from the cache.
+        settings = Settings(data_dir=options.keep or scratch, prefetch_packs=0)
         with embedded(settings) as (local, _), on_opensearch(local, options.url) as ports:
-            searches, exact = zip(*recorded(local, settings, chats), strict=True)
-            organization = searches[0].scope.organization
+            exact, asker = Asker(local, settings, questions), Asker(ports, settings, questions)
+            if not (loaded := settings.data_dir / "loaded").exists():
+                exact.client.capture("main", list(spliced(chats, TURNS, "main")))
+                exact.client.finish()
+                loaded.touch()
+            [organization] = local.index.organizations_unembedded("another model")
             documents = local.index.unembedded(organization, "another model", 10 * TURNS)
             documents.sort(key=lambda each: (each.thread, each.order))
 
@@ -106,14 +111,14 @@ def main() -> None:
             put(documents)
             shares = [
                 len(set(ours.documents) & set(theirs.documents)) / len(theirs.documents)
-                for ours, theirs in zip(
-                    report(options.url, ports.index, searches), exact, strict=True
+                for (ours, *_), (theirs, *_) in zip(
+                    report(options.url, asker), exact.ask(), strict=True
                 )
             ]
             print(f"  with {statistics.mean(shares):.1%} of the embedded index's candidates")
             for number in range(1, 10):
                 put(list(copies(documents, number)))
-            report(options.url, ports.index, searches)
+            report(options.url, asker)
 
 
 if __name__ == "__main__":

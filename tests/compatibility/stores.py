@@ -30,9 +30,7 @@ RELEASED = Path(__file__).with_name("released")
 @contextmanager
 def open_release(release, backend, folder):
     """The service on a copy of the store, at the time it was written, and its record."""
-    with tarfile.open(release / f"{backend}.tar.xz") as archive:
-        archive.extractall(folder, filter="data")
-    record = json.loads((folder / "record.json").read_text())
+    record = unpack(release, backend, folder)
     clock = FakeClock()
     clock.now = datetime.fromisoformat(record["time"])
     if backend == "embedded":
@@ -42,6 +40,19 @@ def open_release(release, backend, folder):
     held = json.loads((folder / "aws.json").read_text())
     with open_app("aws", folder, lambda ports: _fill(ports, held) | {"clock": clock}) as app:
         yield app, record
+
+
+def unpack(release, backend, folder):
+    with tarfile.open(release / f"{backend}.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return json.loads((folder / "record.json").read_text())
+
+
+def fill_index(search, alias, held):
+    definition = held["definition"] | {"aliases": {alias: {}}}
+    search.indices.create(index=alias + held["suffix"], body=definition)
+    for body, options in held["writes"]:
+        assert not search.bulk(body=body, index=alias, params=options)["errors"]
 
 
 def fingerprint_of(release, folder):
@@ -61,11 +72,7 @@ def _fill(ports, held):
     key.arn = key.arn.replace(key.id, held["key"]["id"])
     key.id, key.key_material = held["key"]["id"], b64decode(held["key"]["material"])
     _moto_keys().keys[key.id] = key
-    search, alias = ports.index._client, ports.index._name
-    definition = held["index"]["definition"] | {"aliases": {alias: {}}}
-    search.indices.create(index=alias + held["index"]["suffix"], body=definition)
-    for body, options in held["index"]["writes"]:
-        assert not search.bulk(body=body, index=alias, params=options)["errors"]
+    fill_index(ports.index._client, ports.index._name, held["index"])
     return {"keys": KmsKeys(partial(client, "kms"), key.arn)}
 
 

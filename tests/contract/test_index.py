@@ -10,6 +10,7 @@ from engrain_core.foundation.scope import Scope
 from engrain_core.storage.adapters.embedded.index import LocalIndex
 from engrain_core.storage.adapters.embedded.index.scan import SHORTLIST
 from engrain_core.storage.index import (
+    ENDED_TRAIT,
     Corpus,
     Document,
     Group,
@@ -241,6 +242,17 @@ def test_removing_an_organization_spares_the_others(index):
     assert ids(index) == ["a"]
     index.remove_organization("org_1")
     assert (ids(index, all_owners=True), ids(index, scope=other)) == ([], ["c"])
+
+
+@pytest.mark.slow
+def test_opensearch_counts_the_entities_of_ended_statements_unless_they_are_too_many():
+    ended = [doc(name, entities=[7, key], traits=ENDED_TRAIT) for name, key in (("a", 8), ("b", 9))]
+    of_another = doc("c", entities=[7], traits=ENDED_TRAIT, scope=replace(ANA, user="bo"))
+    with temporary_index() as index:
+        index.put("org_1", [*ended, of_another, doc("d", entities=[7])])
+        assert search(index, [2]).ended_with == {7: 2, 8: 1, 9: 1}
+        index.put("org_1", [doc("e", entities=range(10, 2_010), traits=ENDED_TRAIT)])
+        assert search(index, [2]).ended_with is None
 
 
 def test_missing_and_outdated_vectors_are_listed_until_they_are_set(index):

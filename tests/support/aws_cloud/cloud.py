@@ -25,9 +25,9 @@ class Cloud:
     """Nothing happens unasked: a test delivers the stream, the schedules and the queue."""
 
     def __init__(self, template, folder, running):
-        moto, self._index = LocalAws(), running.enter_context(temporary_index_name())
+        moto, self.index = LocalAws(), running.enter_context(temporary_index_name())
         self.client = cache(moto.client)
-        self.endpoint = Endpoint(moto, opensearch_url(), self._index)
+        self.endpoint = Endpoint(moto, opensearch_url(), self.index)
         # The template's OpenSearch address starts with https://, so the endpoint speaks TLS.
         certificate, private_key = make_ssl_devcert(str(folder / "endpoint"), host="localhost")
         port = running.enter_context(serving(self.endpoint, (certificate, private_key)))
@@ -86,17 +86,17 @@ class Cloud:
 
     def index_bytes(self):
         with closing(connect(opensearch_url())) as opensearch:
-            opensearch.indices.forcemerge(index=self._index, max_num_segments=1)
-            opensearch.indices.refresh(index=self._index)
+            opensearch.indices.forcemerge(index=self.index, max_num_segments=1)
+            opensearch.indices.refresh(index=self.index)
             return sum(
                 int(segment["size"])
-                for segment in opensearch.cat.segments(index=self._index, format="json", bytes="b")
+                for segment in opensearch.cat.segments(index=self.index, format="json", bytes="b")
                 if segment["searchable"] == "true"
             )
 
     def lose_index(self):
         with closing(connect(opensearch_url())) as opensearch:
-            opensearch.indices.delete(index=f"{self._index}-*")
+            opensearch.indices.delete(index=f"{self.index}-*")
 
     def runtime_of(self, reference):
         """The function that a resolved Ref or Arn names."""

@@ -4,7 +4,6 @@ import math
 from array import array
 from collections import Counter
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta, timezone
 from functools import partial
@@ -13,6 +12,7 @@ from operator import attrgetter
 from engrain_core.events.payloads import extracted_memories
 from engrain_core.events.search.documents import USER_KEY, agent_key, filed_as, with_own_kind
 from engrain_core.events.search.indexer import event_documents, with_vectors
+from engrain_core.events.search.traits import Trait
 from engrain_core.events.unindexed import Unindexed
 from engrain_core.foundation.errors import UnavailableError
 from engrain_core.foundation.kinds import ARTIFACT_KINDS, DOCUMENT, EXPERIENCE
@@ -77,26 +77,17 @@ class Finder:
         self._parts = parts
 
     def find(
-        self,
-        scope: Scope,
-        question: Question,
-        wanted: CandidateRequest,
-        now: datetime,
-        meanwhile: Callable[[], object] = lambda: None,
+        self, scope: Scope, question: Question, wanted: CandidateRequest, now: datetime
     ) -> Candidates:
-        """`meanwhile` is run while the model embeds the query, which leaves Python idle."""
         missing: list[Missing] = []
-        with ThreadPoolExecutor(1) as aside:
-            reading = aside.submit(read_query, question.query, wanted.subject, now, self._embedder)
-            meanwhile()
-            # Before the search: an event indexed in between is then seen twice, never missed.
-            waiting = self._unindexed.waiting(scope, all_users=question.all_users)
         try:
-            query = reading.result()
+            query = read_query(question.query, wanted.subject, now, self._embedder)
         except UnavailableError:
             missing.append("embeddings")
             query = read_query(question.query, wanted.subject, now, None)
         search = self._search(scope, question, wanted, query)
+        # Before the search: an event indexed in between is then seen twice, never missed.
+        waiting = self._unindexed.waiting(scope, all_users=question.all_users)
         try:
             found = self._index.search(search)
             if (local := _in_askers_zone(query, found.documents)).periods != query.periods:
@@ -151,6 +142,11 @@ class Finder:
         """The statements with these ending keys, whatever the first search's words and filters."""
         if len(found.documents) >= found.corpus.documents:
             return ()
+        if (counts := found.ended_with) is not None:
+            ended = (d for d in found.documents if d.traits & Trait.SUPERSEDED)
+            at_hand = Counter(key for each in ended for key in array("I", each.entities))
+            if all(counts.get(key, 0) <= at_hand[key] for key in keys):
+                return ()
         kinds = (*sorted(STATEMENT_KINDS), *(filed_as(k, "cold") for k in sorted(STATEMENT_KINDS)))
         groups = [Group(kinds, _MOST_ENDED)]
         # With another model, the embedded index would load all of its rows anew.

@@ -15,6 +15,7 @@ SPEAKER_COSINE = 0.2  # the head start, by meaning, of what a speaker named in t
 TURNS_AROUND = 2  # how far before and after a hit its session's turns are proposed with it
 BM25_SATURATION = 1.2  # k1, at its usual value
 BM25_LENGTH_EFFECT = 0.5  # b, below the usual 0.75: a longer turn usually says more
+ENDED_TRAIT = 64  # of `Document.traits`: a statement that was replaced or taken back
 EVERY_DAY = (date.min.toordinal(), date.max.toordinal())
 
 
@@ -40,7 +41,7 @@ class Document(NamedTuple):
     embedded_length: int = 0  # how many characters of `text` the vector stands for
     model: str = ""  # what made the vector
     vector: Vector = b""
-    # The index stores the rest without reading it.
+    # The index stores the rest without searching it.
     speaker: str = ""
     traits: int = 0
     salience: float = 0.0
@@ -114,6 +115,9 @@ class Corpus:
 class Found:
     documents: Sequence[Document] = ()
     corpus: Corpus = Corpus()
+    # For each entity of the searched owners' ended statements, how many have it. An index that is
+    # far away says so where it can, to spare a reader the search for those that do not exist.
+    ended_with: Mapping[int, int] | None = None
 
 
 class Searcher(Protocol):

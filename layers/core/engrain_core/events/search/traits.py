@@ -2,6 +2,8 @@
 
 import re
 
+from engrain_core.storage.index import ENDED_TRAIT
+
 
 class Trait:
     """Bits of `Document.traits`. They are stored: never renumber one.
@@ -15,7 +17,7 @@ class Trait:
     NAMES_SOMETHING = 8
     STATES_ALIAS = 16
     CONSEQUENCE = 32  # of the turn before it: a result, an error, "that is why..."
-    SUPERSEDED = 64
+    SUPERSEDED = ENDED_TRAIT
     STORED = 128
     WARM = 256  # unused for a while
     INSTRUCTION = 512  # its user's standing instruction

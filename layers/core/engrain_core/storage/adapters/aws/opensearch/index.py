@@ -76,7 +76,7 @@ class OpenSearchIndex:
     def search(self, search: Search) -> Found:
         # In this order, so that a document that moves in between is seen twice, never missed.
         older = self._older.candidates(search)
-        found = self._index.candidates(search, queries.nearest_by_knn)
+        found = self._index.candidates(search, queries.CURRENT)
         if found is None and older is None and self._refill():
             self._create()  # or every search would have the refill start over
         return combined(older, found) if older and found else found or older or Found()

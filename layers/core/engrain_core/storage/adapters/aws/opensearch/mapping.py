@@ -1,16 +1,19 @@
 """How a document is stored in OpenSearch.
 
-The document itself is kept whole and unindexed. Beside it go the fields that searches read.
+The document itself is kept whole and unindexed. Beside it go the fields that searches read, and a
+packed copy for them to fetch: a column gives that up for a third of what a `_source` costs, which
+has to be decompressed with its neighbours.
 """
 
+import json
 import zlib
 from array import array
 from base64 import b64decode, b64encode
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from engrain_core.foundation.ids import digest
-from engrain_core.storage.index import BM25_LENGTH_EFFECT, BM25_SATURATION, Document
+from engrain_core.storage.index import BM25_LENGTH_EFFECT, BM25_SATURATION, ENDED_TRAIT, Document
 
 Json = dict[str, Any]
 Hit = Mapping[str, Any]
@@ -19,8 +22,14 @@ FORMAT = 2  # part of the index's name, so that a new mapping is built beside th
 DELETIONS_KEPT = "2m"
 
 _BINARY = ("terms", "entities", "vector")
+_BINARY_PLACES = [Document._fields.index(name) for name in _BINARY]
 _COPIED = ("namespace", "source", "kind", "thread", "order")
 _KEYWORDS = (*_COPIED, "organization", "partition", "agent", "labels", "speaker", "embedder")
+
+
+class Candidate(NamedTuple):
+    document: Document
+    windows: list[int]
 
 
 def definition(alias: str, shards: int) -> Json:
@@ -35,6 +44,7 @@ def definition(alias: str, shards: int) -> Json:
             "number_of_shards": shards,
             "auto_expand_replicas": "0-1",
             "gc_deletes": DELETIONS_KEPT,
+            "codec": "best_compression",  # of `_source`, which only writes read
             "knn": True,
             # It would parse every hit, to put back a vector that is not wanted there.
             "knn.derived_source.enabled": False,
@@ -49,8 +59,10 @@ def definition(alias: str, shards: int) -> Json:
             "_source": {"includes": ["document"]},
             "properties": {
                 "document": {"type": "object", "enabled": False},
+                "packed": {"type": "binary", "doc_values": True},
                 **{name: {"type": "keyword"} for name in _KEYWORDS},
                 "windows": {"type": "long"},
+                "ended": {"type": "long", "index": False},
                 "keys": {"type": "text", "analyzer": "whitespace", "index_options": "freqs"},
                 "time": {"type": "double"},
                 "expires": {"type": "double"},
@@ -99,6 +111,7 @@ def encode(organization: str, document: Document, windows: Iterable[int]) -> Jso
     said = document.day
     fields = {name: whole[name] for name in (*_COPIED, "time", "windows")} | {
         "document": whole,
+        "packed": _packed(document, whole["windows"]),
         "organization": organization,
         "partition": partition_key(organization, document.namespace, document.owner),
         "keys": " ".join(tokens(organization, document.namespace, keys)),
@@ -109,6 +122,8 @@ def encode(organization: str, document: Document, windows: Iterable[int]) -> Jso
         "day": said,
         "length": len(document.terms) // 4,
     }
+    if document.traits & ENDED_TRAIT:
+        fields["ended"] = array("I", document.entities).tolist()
     if document.speaker_key:
         fields["speaker"] = tokens(organization, document.namespace, [document.speaker_key])
     if document.embedded_length:
@@ -127,3 +142,19 @@ def decode(hit: Hit) -> Document:
 
 def stored_windows(hit: Hit) -> list[int]:
     return list(hit["_source"]["document"]["windows"])
+
+
+def unpacked(hit: Hit) -> Candidate:
+    [text] = hit["fields"]["packed"]  # which comes without its padding
+    line, _, rest = b64decode(f"{text}==").partition(b"\n")
+    windows, *values = json.loads(line)
+    for place in _BINARY_PLACES:
+        values[place], rest = rest[: values[place]], rest[values[place] :]
+    return Candidate(Document(*values), windows)
+
+
+def _packed(document: Document, windows: list[int]) -> str:
+    """A line of JSON with lengths in place of the binary fields, which follow it."""
+    values = [len(value) if isinstance(value, bytes) else value for value in document]
+    line = json.dumps([windows, *values], separators=(",", ":")).encode()
+    return b64encode(b"".join([line, b"\n", *(getattr(document, n) for n in _BINARY)])).decode()

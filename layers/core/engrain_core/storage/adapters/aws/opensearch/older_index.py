@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from opensearchpy import NotFoundError, OpenSearch
 
-from engrain_core.storage.adapters.aws.opensearch import queries
+from engrain_core.storage.adapters.aws.opensearch import mapping, queries
 from engrain_core.storage.adapters.aws.opensearch.connection import (
     require_complete,
     unavailable_on_failure,
@@ -41,9 +41,9 @@ class OlderIndex:
     def candidates(self, search: Search) -> Found | None:
         if self._is_gone:
             return None
-        found = self._index.candidates(_as_it_allows(search), _nearest_by_signs)
+        found = self._index.candidates(_as_it_allows(search), _DIALECT)
         self._is_gone = found is None
-        return found
+        return found and replace(found, ended_with=None)  # it has no field to count them by
 
     def organizations(self) -> list[str]:
         return [] if self._is_gone else self._index.organizations({"match_all": {}})
@@ -102,3 +102,10 @@ def _nearest_by_signs(search: Search, _: Sequence[queries.Cut]) -> Json:
     embedded = {"bool": {"filter": filters, "should": queries.by_named_speaker(search)}}
     script = {"source": _SIGNS_IN_COMMON, "params": signs}
     return {"script_score": {"query": embedded, "script": script}}
+
+
+def _from_source(hit: Hit) -> mapping.Candidate:
+    return mapping.Candidate(mapping.decode(hit), mapping.stored_windows(hit))
+
+
+_DIALECT = queries.Dialect(_nearest_by_signs, {}, _from_source)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from opensearchpy import OpenSearch
 
-from engrain_core.storage.adapters.aws.opensearch import mapping, queries
+from engrain_core.storage.adapters.aws.opensearch import queries
 from engrain_core.storage.adapters.aws.opensearch.connection import (
     require_complete,
     unavailable_on_failure,
@@ -30,17 +30,21 @@ class OneIndex:
         [response] = self.ask(None, [{"size": 0, "query": {"match_none": {}}}], READ_SECONDS)
         return _has_shards(response)
 
-    def candidates(self, search: Search, nearest: queries.Nearest) -> Found | None:
+    def candidates(self, search: Search, dialect: queries.Dialect) -> Found | None:
         """None if the index does not exist."""
         organization = search.scope.organization
-        responses = self.ask(organization, queries.requests(search, nearest), READ_SECONDS)
+        responses = self.ask(organization, queries.requests(search, dialect), READ_SECONDS)
         if not all(map(_has_shards, responses)):
             return None
-        best = list(queries.best_hits(search, responses))
-        hits = {hit["_id"]: hit for _, cut in best for hit in cut}
-        for around in self.ask(organization, queries.turns_around(search, best), READ_SECONDS):
-            hits |= {hit["_id"]: hit for hit in around["hits"]["hits"]}
-        return Found(list(map(mapping.decode, hits.values())), queries.corpus(search, responses))
+        best = list(queries.best_hits(search, responses, dialect))
+        hits = [hit for _, cut in best for hit in cut]
+        for around in self.ask(
+            organization, queries.turns_around(search, best, dialect), READ_SECONDS
+        ):
+            hits += map(dialect.read, around["hits"]["hits"])
+        documents = {(d.owner, d.id): d for d, _ in hits}
+        corpus = queries.corpus(search, responses)
+        return Found(list(documents.values()), corpus, queries.ended_with(responses))
 
     def hits(self, organization: str, filters: list[Json], size: int) -> list[Hit]:
         [response] = self.ask(organization, [listing(organization, filters, size)])

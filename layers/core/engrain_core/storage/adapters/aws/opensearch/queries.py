@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from engrain_core.foundation.scope import EVERYONE
 from engrain_core.storage.adapters.aws.opensearch import mapping
-from engrain_core.storage.adapters.aws.opensearch.mapping import Hit, Json
+from engrain_core.storage.adapters.aws.opensearch.mapping import Candidate, Hit, Json
 from engrain_core.storage.index import (
     EVERY_DAY,
     SPEAKER_COSINE,
@@ -25,6 +25,7 @@ WINDOW_TURNS = TURNS_AROUND + 1
 _BEST_THEN_NEWEST = ["_score", {"time": "desc"}]
 _NOTHING: Json = {"match_none": {}}
 _LEAST_EFFORT = 50  # candidates kept while the graph is walked. The default of 100 found no more.
+_MOST_ENDED_KEYS = 2_000  # to list more would cost what a search for some of them does
 _SPEAKER_SCORE = SPEAKER_COSINE / 2  # a vector's score is (1 + cosine) / 2
 
 
@@ -36,11 +37,17 @@ class Cut(NamedTuple):
     limit: int
 
 
-# A query for the documents nearest to a search's vector: at least the best of each cut.
-Nearest = Callable[[Search, Sequence[Cut]], Json]
+class Dialect(NamedTuple):
+    """How the index of one format is searched."""
+
+    # A query for the documents nearest to a search's vector: at least the best of each cut.
+    nearest: Callable[[Search, Sequence[Cut]], Json]
+    # What to ask for of each hit, and how to read that.
+    fetched: Json
+    read: Callable[[Hit], Candidate]
 
 
-def nearest_by_knn(search: Search, cuts: Sequence[Cut]) -> Json:
+def _nearest_by_knn(search: Search, cuts: Sequence[Cut]) -> Json:
     field, vector = mapping.vector_field(len(search.vector)), array("b", search.vector).tolist()
     embedded = [*admitted(search), {"term": {"embedder": search.model}}]
 
@@ -58,11 +65,19 @@ def nearest_by_knn(search: Search, cuts: Sequence[Cut]) -> Json:
     return {"bool": {"must": {"dis_max": {"queries": queries}}, "should": head_start}}
 
 
-def requests(search: Search, nearest: Nearest) -> list[Json]:
+CURRENT = Dialect(
+    _nearest_by_knn, {"stored_fields": "_none_", "docvalue_fields": ["packed"]}, mapping.unpacked
+)
+
+
+def requests(search: Search, dialect: Dialect) -> list[Json]:
     words = _words(search)
     in_scope = {"bool": {"filter": _owners(search)}}
-    lengths = {"terms": {"sum": {"field": "length"}}}
-    bodies = [{"size": 0, "track_total_hits": True, "query": in_scope, "aggs": lengths}]
+    totals = {
+        "terms": {"sum": {"field": "length"}},
+        "ended": {"terms": {"field": "ended", "size": _MOST_ENDED_KEYS}},
+    }
+    bodies = [{"size": 0, "track_total_hits": True, "query": in_scope, "aggs": totals}]
 
     # Filters apply in the buckets, because a key is counted in all of the scope.
     wanted: list[Json] = [{"term": {"keys": word}} for word in words]
@@ -70,10 +85,10 @@ def requests(search: Search, nearest: Nearest) -> list[Json]:
     if search.periods and not search.vector:
         wanted.append({"constant_score": {"filter": _in_periods(search), "boost": 0}})
     matching = {"filter": _owners(search), "should": wanted or _NOTHING, "minimum_should_match": 1}
-    bodies.append(_best_of({"bool": matching}, _keyword_cuts(search), counts))
+    bodies.append(_best_of({"bool": matching}, _keyword_cuts(search), counts, dialect))
 
     cuts = _meaning_cuts(search)
-    return [*bodies, _best_of(nearest(search, cuts), cuts, {})] if cuts else bodies
+    return [*bodies, _best_of(dialect.nearest(search, cuts), cuts, {}, dialect)] if cuts else bodies
 
 
 def corpus(search: Search, responses: Sequence[Json]) -> Corpus:
@@ -86,36 +101,49 @@ def corpus(search: Search, responses: Sequence[Json]) -> Corpus:
     )
 
 
-def best_hits(search: Search, responses: Sequence[Json]) -> Iterator[tuple[Group, list[Hit]]]:
+def ended_with(responses: Sequence[Json]) -> dict[int, int] | None:
+    """None if there are too many to list."""
+    ended = responses[0]["aggregations"]["ended"]
+    counts = {bucket["key"]: bucket["doc_count"] for bucket in ended["buckets"]}
+    return None if ended["sum_other_doc_count"] else counts
+
+
+def best_hits(
+    search: Search, responses: Sequence[Json], dialect: Dialect
+) -> Iterator[tuple[Group, list[Candidate]]]:
     """Each cut's hits, best first."""
     for cuts, response in zip(
         (_keyword_cuts(search), _meaning_cuts(search)), responses[1:], strict=False
     ):
         for number, cut in enumerate(cuts):
-            yield cut.group, response["aggregations"][str(number)]["best"]["hits"]["hits"]
+            hits = response["aggregations"][str(number)]["best"]["hits"]["hits"]
+            yield cut.group, list(map(dialect.read, hits))
 
 
-def turns_around(search: Search, best: Sequence[tuple[Group, list[Hit]]]) -> list[Json]:
+def turns_around(
+    search: Search, best: Sequence[tuple[Group, list[Candidate]]], dialect: Dialect
+) -> list[Json]:
     """A request for the turns near the seeds that are not among the hits, if there are seeds."""
     near, windows = [], set()
     for group, hits in best:
-        if its_own := {w for hit in hits[: group.seeds] for w in mapping.stored_windows(hit)}:
+        if its_own := {w for hit in hits[: group.seeds] for w in hit.windows}:
             windows |= its_own
             shares_one = {"terms": {"windows": sorted(its_own)}}
             near.append({"bool": {"filter": [shares_one, *_of(group)]}})
     # An id would cost a look-up in every segment, so only those that could match are named.
     known = {
-        hit["_id"]
+        mapping.document_key(search.scope.organization, hit.document)
         for _, hits in best
         for hit in hits
-        if not windows.isdisjoint(mapping.stored_windows(hit))
+        if not windows.isdisjoint(hit.windows)
     }
     query = {
         "filter": [*admitted(search), {"bool": {"should": near}}],
         "must_not": {"ids": {"values": sorted(known)}},
     }
     size = len(windows) * WINDOW_TURNS
-    return [{"size": size, "track_total_hits": False, "query": {"bool": query}}] if near else []
+    body = {"size": size, "track_total_hits": False, "query": {"bool": query}}
+    return [body | dialect.fetched] if near else []
 
 
 def admitted(search: Search) -> list[Json]:
@@ -149,11 +177,12 @@ def _period_cuts(search: Search) -> list[Cut]:
     return [Cut(group, [*_of(group), _in_periods(search)], group.limit) for group in dated]
 
 
-def _best_of(query: Json, cuts: Sequence[Cut], counts: Json) -> Json:
+def _best_of(query: Json, cuts: Sequence[Cut], counts: Json, dialect: Dialect) -> Json:
+    hits = {"sort": _BEST_THEN_NEWEST} | dialect.fetched
     buckets = {
         str(number): {
             "filter": {"bool": {"filter": cut.filters}},
-            "aggs": {"best": {"top_hits": {"size": cut.limit, "sort": _BEST_THEN_NEWEST}}},
+            "aggs": {"best": {"top_hits": {"size": cut.limit} | hits}},
         }
         for number, cut in enumerate(cuts)
     }
