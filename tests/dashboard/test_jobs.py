@@ -170,7 +170,7 @@ def test_a_removed_member_is_named_until_the_name_is_erased(app, owner):
     policy = app.post(f"{ORG}/policies", rule | {"conditions": {"actorIds": [ann.id]}})
     app.delete(f"{ORG}/members/{ann.id}")
     owner.submit(owner.get("policy", id=policy["id"]), "save-policy", userIds="bo")
-    assert "ann@example.com (removed) users: bo" in words(owner.get("policies"))
+    assert "ann@example.com (removed) the users bo" in words(owner.get("policies"))
     app.delete(f"{ORG}/policies/{policy['id']}")
     log = words(owner.get("audit"))
     assert "ann@example.com (removed) accept invitation" in log
@@ -179,6 +179,15 @@ def test_a_removed_member_is_named_until_the_name_is_erased(app, owner):
     owner.submit(owner.get("members"), "erase-name")
     assert "ann@" not in owner.get("audit").text + owner.get("keys").text
     assert app.post(f"{ORG}/audit/verify")["intact"]
+
+
+def test_a_webhook_is_added_and_tested_and_its_secret_shown_once(app, owner):
+    made = owner.submit(owner.get("webhooks"), "add-webhook", url="https://hooks.invalid/engrain")
+    assert re.search(r">whsec_[\w+/]{43}=<", made.text)
+    assert "whsec_" not in owner.http.get(made.url).text
+    tested = words(owner.submit(owner.get("webhooks"), "test-webhook"))
+    assert re.search("hooks.invalid/engrain new lessons, .* finished erasures failed", tested)
+    assert "create webhook https://hooks.invalid/engrain" in words(owner.get("audit"))
 
 
 def test_keys_show_their_holders_and_a_reload_makes_no_second_one(app, owner):
@@ -214,7 +223,7 @@ def test_policies_are_edited_tested_and_logged_by_name(app, owner):
     policy = app.post(f"{ORG}/policies", rule | {"priority": 9, "conditions": conditions})
     owner.submit(owner.get("policy", id=policy["id"]), "save-policy", priority="7")
     assert policy | {"priority": 7} in app.get(f"{ORG}/policies")["policies"]
-    assert re.search("namespace:default .*ann@example.com", words(owner.get("policies")))
+    assert re.search("namespace: default .*ann@example.com", words(owner.get("policies")))
 
     def decision(who):
         return words(owner.get("decision", who=who, resource="namespace:default", action="read"))

@@ -15,6 +15,7 @@ _LISTS = {
     "apiKeys": ("/api-keys", Permission.AGENT_UPDATE),
     "policies": (f"{ORGANIZATION}/policies", Permission.POLICY_READ),
     "vaults": ("/vaults", Permission.VAULT_READ),
+    "webhooks": ("/webhooks", Permission.ORG_UPDATE),
     "formerNames": (f"{ORGANIZATION}/former-names", Permission.AUDIT_READ),
 }
 
@@ -52,4 +53,4 @@ def _name(kind: str, row: Json) -> str:
         return (
             f"{row['name']} ({'removed' if row['type'] == 'member' else 'deleted ' + row['type']})"
         )
-    return str(row["name"])
+    return str(row.get("name") or row["url"])

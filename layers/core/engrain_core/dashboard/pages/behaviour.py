@@ -5,6 +5,7 @@ from engrain_core.dashboard.visit import ALL_USERS, PAGE_ROWS, Json, Visit
 
 section = DashboardSection("Behaviour", is_scoped=True)
 _FLOWS_SHOWN = 6  # each is a table
+_STEPS_SHOWN = 8
 
 
 def _report(name: str, rows: int, visit: Visit) -> Json:
@@ -17,7 +18,24 @@ def tools(visit: Visit) -> Json:
     return visit.page("/behavior/tools", **wanted, **visit.sessions_scope)
 
 
-section.page("flows", "Flows")(partial(_report, "flows", _FLOWS_SHOWN))
+@section.page("flows", "Flows")
+def flows(visit: Visit) -> Json:
+    report = _report("flows", _FLOWS_SHOWN, visit)
+    for flow in report["flows"]:
+        flow["transitions"] = _from_the_start(flow["transitions"][:_STEPS_SHOWN])
+    return report
+
+
+def _from_the_start(commonest_first: list[Json]) -> list[Json]:
+    """In the order in which the usual run reaches them."""
+    left, ordered, at = list(commonest_first), [], None
+    while left:
+        onward = [step for step in left if step["from"] == at] or left[:1]
+        ordered += onward
+        left, at = [step for step in left if step not in onward], onward[0]["to"]
+    return ordered
+
+
 section.page("approaches", "Approaches")(partial(_report, "approaches", PAGE_ROWS))
 section.page("anomalies", "Anomalies")(partial(_report, "anomalies", PAGE_ROWS))
 section.page("comparison", "Agents compared")(partial(_report, "agents", PAGE_ROWS))

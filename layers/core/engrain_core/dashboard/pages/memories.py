@@ -12,7 +12,7 @@ KINDS = [
 
 @section.page("memories", "Memories")
 def memories(visit: Visit) -> Json:
-    filters = visit.given("kind", "status", "lifecycle")
+    filters = {"kind": "semantic"} | visit.given("kind", "status", "lifecycle")
     return visit.page("/memories", **filters, **visit.scope) | {"kinds": KINDS}
 
 
