@@ -84,12 +84,27 @@ def steps(cloud: Any, history: list[Any]) -> Iterator[Step]:
     yield "GET /lineage/{id}", partial(api.get, f"/lineage/{artifact}")
     for path in ("/events", "/usage-metrics", "/health"):
         yield f"GET {path}", partial(api.get, path)
+    run_jobs(cloud)
+    # One event is no fair sample: a tool's result or an outcome teaches more than a remark does.
+    later = history[101 + EVENTS_IN_A_MINUTE :][:EVENTS_IN_A_MINUTE]
+    name = f"{EVENTS_IN_A_MINUTE} more, each with its stream and its jobs"
+    yield name, partial(far_apart, cloud, later)
 
 
 def one_by_one(cloud: Any, events: list[Any]) -> None:
     for event in events:
         cloud.api.post("/capture", event)
         cloud.stream.deliver()
+
+
+def far_apart(cloud: Any, events: list[Any]) -> None:
+    for event in events:
+        one_by_one(cloud, [event])
+        cloud.fire_schedules()
+        cloud.tasks.deliver()
+    # The schedules look for work whether or not there is any.
+    calls = cloud.endpoint.calls
+    calls[:] = [call for call in calls if call.function != "dispatch" or call.service == "sqs"]
 
 
 def run_jobs(cloud: Any) -> None:
