@@ -24,6 +24,7 @@ def test_a_known_keys_pack_takes_four_round_trips(aws_app):
     app, search = aws_app, aws_app.ports.index._client
     tell(app, *(said(f"I keep boat {n} in the harbour.", n) for n in range(3)))
     app.capture(*(message(f"Unrelated note {n}.", "assistant") for n in range(120)))
+    app.post("/memories", {"content": "The tide turns at six.", "kind": "note", "sessionId": "now"})
     app.learn()
     for query in ("Where is my boat?", "Which boat is mine?"):
         app.synthesize(query)
@@ -39,7 +40,9 @@ def test_a_known_keys_pack_takes_four_round_trips(aws_app):
 
     asking = patch.object(search, "msearch", wraps=search.msearch)
     with intercepting("dynamodb", "*", hold_the_key), asking as searches:
-        assert "harbour" in pack_text(app, "Where do I keep my boats?")
+        told = pack_text(app, "Where do I keep my boats?", sessionId="now")
+    assert "harbour" in told
+    assert "tide" in told
     assert (len(waited_for), searches.call_count) == (2, 2)
 
 

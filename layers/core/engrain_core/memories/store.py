@@ -35,6 +35,8 @@ from engrain_core.storage.table import (
     Delete,
     Item,
     Put,
+    Ranges,
+    Reads,
     Table,
     iterate,
     pages,
@@ -428,6 +430,12 @@ def _owner_key(scope: Scope) -> Key:
 
 def _settings(organization: str) -> str:
     return f"{organization}/memory-settings"
+
+
+def records_named_in(table: Table, spans: Ranges) -> Reads:
+    """The records that these ranges point at. It reads them only if it is iterated."""
+    for pointer in (item for page in table.query_many(spans) for item in page):
+        yield _record_key(pointer.organization, pointer.data["id"])
 
 
 def newest_notes(reader: Scope, limit: int | None) -> list[Range]:

@@ -50,8 +50,11 @@ def standing(
 
 def standing_ranges(scope: Scope, budget: int) -> Ranges:
     """What `standing` begins by reading."""
-    notes = newest_notes(scope, _most_notes(budget)) if scope.session is not None else []
-    return [*notes, *most_urgent_of_profile(scope, _MOST_IN_PROFILE)]
+    return [*note_ranges(scope, budget), *most_urgent_of_profile(scope, _MOST_IN_PROFILE)]
+
+
+def note_ranges(scope: Scope, budget: int) -> Ranges:
+    return newest_notes(scope, _most_notes(budget)) if scope.session is not None else []
 
 
 def _most_notes(budget: int) -> int:
