@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from queue import Empty, LifoQueue
 
 from engrain_core.foundation.errors import UnavailableError
 
@@ -33,7 +32,7 @@ class Database:
         """With `durable`, a commit has been synced to disk when it returns."""
         self._path = path
         self._durable = durable
-        self._idle: LifoQueue[sqlite3.Connection] = LifoQueue()
+        self._idle: list[sqlite3.Connection] = []
         # SQLite's own lock makes waiters sleep and poll. This one wakes them at once.
         self._write_lock = threading.Lock()
         with self.reading() as connection:
@@ -51,7 +50,7 @@ class Database:
                 yield connection
             finally:
                 connection.rollback()
-                self._idle.put(connection)
+                self._idle.append(connection)
         except sqlite3.DatabaseError as error:
             if type(error) not in (sqlite3.OperationalError, sqlite3.DatabaseError):
                 raise  # a fault in the statement, not in the store
@@ -109,13 +108,13 @@ class Database:
                 snapshot.backup(copy)
 
     def close(self) -> None:
-        while not self._idle.empty():
-            self._idle.get().close()
+        while self._idle:
+            self._idle.pop().close()
 
     def _borrow(self) -> sqlite3.Connection:
         try:
-            return self._idle.get_nowait()
-        except Empty:
+            return self._idle.pop()
+        except IndexError:
             connection = sqlite3.connect(
                 self._path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
             )
