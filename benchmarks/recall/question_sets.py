@@ -52,11 +52,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def read_sets(options: argparse.Namespace) -> list[QuestionSet]:
-    personas = _rows(options.people) if options.people else []
+    personas = read_rows(options.people) if options.people else []
     sets = [_chats("friends", options.friends)]
     sets += [_chats("assistant", options.assistant)] if options.assistant else []
     sets += [_people(personas)] if personas else []
-    sets += [_runs(_rows(options.runs))] if options.runs else []
+    sets += [_runs(read_rows(options.runs))] if options.runs else []
     return [_with_unanswered(each) for each in (*sets, _remarks(personas))]
 
 
@@ -124,7 +124,7 @@ def _persona_events(persona: Json, user: str) -> Iterator[tuple[Json, Json]]:
         start = datetime.fromisoformat(f"{session['date']}T08:00Z") + shift - timedelta(days=1)
         when = (start + timedelta(minutes=session["id"])).isoformat()
         for sequence, turn in enumerate(session["turns"]):
-            event = _message(user, f"{user}-{session['id']}", when, turn["role"], turn["text"])
+            event = message(user, f"{user}-{session['id']}", when, turn["role"], turn["text"])
             yield session, event | {"sequence": sequence}
 
 
@@ -149,7 +149,7 @@ def _runs(runs: Sequence[Json]) -> QuestionSet:
 
 def _remarks(personas: Sequence[Json]) -> QuestionSet:
     """Users with a few remarks each, and one whose remarks lie among a persona's small talk."""
-    remarks, chance = [line.split(" | ") for line in _labelled("remarks")], random.Random(0)
+    remarks, chance = [line.split(" | ") for line in labelled("remarks")], random.Random(0)
     events: list[Json] = []
     questions = []
     for number, size in enumerate([*_STORE_SIZES, *[len(remarks)] * bool(personas)]):
@@ -158,11 +158,15 @@ def _remarks(personas: Sequence[Json]) -> QuestionSet:
             if day < 8 or size == len(remarks):
                 questions += [Asked({"userId": user}, query, [{len(events)}]) for query in queries]
             when = (datetime(2025, 1, 1, tzinfo=UTC) + timedelta(days=day)).isoformat()
-            events.append(_message(user, f"{user}-remark-{day}", when, "user", remark))
+            events.append(message(user, f"{user}-remark-{day}", when, "user", remark))
     for persona in personas[:1]:
-        chatter = _persona_events(persona, f"user-{len(_STORE_SIZES)}")
-        events += [event for session, event in chatter if session["about"] == "no_memory"]
+        events += small_talk(persona, f"user-{len(_STORE_SIZES)}")
     return QuestionSet("remarks", events, questions)
+
+
+def small_talk(persona: Json, user: str) -> list[Json]:
+    chats = _persona_events(persona, user)
+    return [event for session, event in chats if session["about"] == "no_memory"]
 
 
 def _with_unanswered(data: QuestionSet) -> QuestionSet:
@@ -171,14 +175,14 @@ def _with_unanswered(data: QuestionSet) -> QuestionSet:
     unanswered = [
         Asked(scope, query.format(name=name), [])
         for scope in scopes
-        for query in _labelled("unanswered")
+        for query in labelled("unanswered")
         if (name := names.get(scope.get("userId"))) or "{name}" not in query
     ]
     chosen = random.Random(0).sample(unanswered, min(len(unanswered), _UNANSWERED_IN_A_SET))
     return data._replace(questions=data.questions + chosen)
 
 
-def _message(user: str, session: str, when: str, role: str, text: str) -> Json:
+def message(user: str, session: str, when: str, role: str, text: str) -> Json:
     where = {"userId": user, "sessionId": session, "timestamp": when}
     return {"type": "message", "payload": {"role": role, "content": text}, **where}
 
@@ -192,10 +196,10 @@ def _word_starts(text: str) -> set[str]:
     }
 
 
-def _labelled(name: str) -> list[str]:
+def labelled(name: str) -> list[str]:
     return (_LABELLED / f"{name}.txt").read_text().splitlines()[1:]
 
 
-def _rows(path: Path) -> list[Json]:
+def read_rows(path: Path) -> list[Json]:
     with gzip.open(path, "rt", encoding="utf-8") as lines:
         return list(map(json.loads, lines))

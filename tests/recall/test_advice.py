@@ -346,3 +346,49 @@ def test_a_question_about_ones_own_past_gets_steps_only_if_it_asks_how(
     tell(embedded_app, *deployments(3))
 
     assert ("1. Call `build_image`" in pack_text(embedded_app, query)) == wants_steps
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "query"),
+    [
+        ("My daughter Mia is 7.", "Mia turned 8 yesterday!", "How old is my daughter?"),
+        ("My wife's name is Ana.", "Ana and I got divorced.", "Suggest a gift for my wife"),
+        (
+            "My therapist is Dr Ames.",
+            "Dr Ames retired, so I'm between therapists.",
+            "Write to my therapist",
+        ),
+        ("Always write examples in TypeScript.", "Stop giving me TypeScript.", "Sort a list"),
+    ],
+)
+def test_a_statement_that_was_not_ended_comes_with_the_later_word_on_it(
+    embedded_app, first, later, query
+):
+    others = (said(later.replace(".", ", says Bo."), day=9, userId="bo"), said("Nice day.", day=9))
+    tell(embedded_app, said(first, userId="al"), said(later, day=5, userId="al"), *others)
+
+    told = pack_text(embedded_app, query, userId="al")
+    assert later.strip(".") in told
+    assert "Bo" not in told
+
+
+def test_a_correction_comes_with_what_it_corrects_though_they_share_no_word(embedded_app):
+    turns = [
+        said("My budget for the kitchen is 20k."),
+        said("Noted.", role="assistant"),
+        said("Actually make that 25k."),
+        said("Noted.", role="assistant"),
+        said("Lovely weather today."),
+    ]
+    tell(embedded_app, *(turn | {"sequence": n} for n, turn in enumerate(turns)))
+
+    told = pack_text(embedded_app, "What is my kitchen budget?")
+    assert "25k" in told
+    assert "weather" not in told
+
+
+def test_a_standing_wish_brings_no_later_turn_that_only_shares_its_subject(embedded_app):
+    wish = "Always write examples in TypeScript"
+    tell(embedded_app, said(f"{wish}."), said("Write this example in TypeScript.", day=5))
+
+    assert pack_text(embedded_app, "How do glaciers move?").partition(": ")[2] == wish

@@ -133,6 +133,7 @@ def _passage(memory: Memory, number: int, text: str) -> Document:
     scope, captured = memory.scope, memory.captured
     traits = Trait.SUPERSEDED * (memory.status != "active") | Trait.STORED * (not captured)
     traits |= Trait.INSTRUCTION * (memory.standing == "instruction")
+    traits |= Trait.DANGER * (memory.standing == "danger")
     traits |= Trait.WARM * (memory.lifecycle != "active")
     return Document(
         namespace=scope.namespace,

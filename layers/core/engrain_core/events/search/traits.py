@@ -21,6 +21,7 @@ class Trait:
     STORED = 128
     WARM = 256  # unused for a while
     INSTRUCTION = 512  # its user's standing instruction
+    DANGER = 1024  # in its user's profile, such as an allergy
     ASSISTANT = 1 << 12
     CALL = 1 << 13  # of a tool, or a command or an edit
     OUTPUT = 1 << 14

@@ -18,6 +18,7 @@ from engrain_core.recall.ranking.memories import ranking_of
 from engrain_core.recall.ranking.pool import Mask, Pool, Scores
 from engrain_core.recall.ranking.rank import Ranking
 from engrain_core.recall.ranking.relevance import chances
+from engrain_core.recall.ranking.updates import with_updates
 from engrain_core.recall.repeats import STATEMENT_KINDS, said_once
 from engrain_core.recall.scored import Scored
 from engrain_core.recall.settings import RecallSettings
@@ -71,6 +72,8 @@ def pack_memories(
         for row in np.argsort(-ranking.log_odds)[:_LEADING].tolist():
             eligible[row] &= documents[row].id in outdated or not is_held(documents[row].text)
         chance = _chances_with_the_set(found, ranking, eligible, asked)
+        if not (query.asks_history or query.asks_to_dos):
+            chance = with_updates(pool, chance, eligible)
         rows = ranking.best_first(chance > 0)
         keys = history.ending_keys([documents[row] for row in rows]) - checked
         ended = {d.id: d for d in (found.ended(sorted(keys)) if keys else ()) if d.id not in known}
@@ -147,7 +150,7 @@ def _chances_with_the_set(
 
 def _shared_with_facts(pool: Pool, chance: Scores) -> Scores:
     """A turn and the best fact drawn from it are one piece of evidence, with the better chance."""
-    turn_rows = {d.source: row for row, d in enumerate(pool.documents) if d.kind == EXPERIENCE}
+    turn_rows = pool.turn_rows
     best_fact: dict[int, int] = {}
     worst_first = np.argsort(chance)
     for row in worst_first[pool.has(Trait.STORED)[worst_first]].tolist():

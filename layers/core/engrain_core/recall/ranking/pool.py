@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from engrain_core.events.search.documents import is_by_assistant, source_events, successor_id
 from engrain_core.events.search.traits import Trait
+from engrain_core.foundation.kinds import EXPERIENCE
 from engrain_core.storage.index import Document
 
 Scores = NDArray[np.float64]
@@ -63,6 +64,11 @@ class Pool:
             for e in source_events(self.documents[row])
         }
         return np.asarray(is_stored | [document.source in events for document in self.documents])
+
+    @cached_property
+    def turn_rows(self) -> dict[str, int]:
+        """By event. Of a long turn, the row of one passage."""
+        return {d.source: row for row, d in enumerate(self.documents) if d.kind == EXPERIENCE}
 
     @cached_property
     def _row_of(self) -> dict[str, int]:
