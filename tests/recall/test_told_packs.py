@@ -9,6 +9,7 @@ from tests.support.memories import tell, write
 from tests.support.people import ORG, other_organization, status, with_key
 
 QUESTION = "When does the gate open?"
+LIKES = [("love", "tram"), ("really like", "castle"), ("adore", "river"), ("love", "market")]
 DEPLOY = "Deploy the billing service"
 
 
@@ -67,6 +68,20 @@ def test_what_was_composed_or_cut_to_fit_is_read_back_after_a_recompile(embedded
     assert [told(app, whole), told(app, part)] == [as_told(whole), as_told(part)]
     [entry] = app.get(f"/packs/{whole['packId']}")["entries"]
     assert len(entry["otherSourceIds"]) == 1
+
+
+def test_an_observation_is_read_back_as_it_was_before_it_grew(embedded_app):
+    app, ada = embedded_app, {"userId": "ada"}
+    said = [f"I {verb} the Lisbon {thing}" for verb, thing in LIKES]
+    *_, last = [write(app, text, "preference", **ada) for text in said[:3]]
+    [observation] = app.get("/memories", kind="observation", **ada)["memories"]
+    pack = app.synthesize("On Lisbon", **ada)
+    assert observation["id"] in str(pack)
+    write(app, said[3], "preference", **ada)
+    assert app.get(f"/memories/{observation['id']}")["content"] != observation["content"]
+    assert told(app, pack) == as_told(pack)
+    app.delete(f"/memories/{last['id']}")
+    assert said[2] not in str(told(app, pack))
 
 
 def test_contact_details_are_read_back_from_the_vault_alone(embedded_app, tmp_path):

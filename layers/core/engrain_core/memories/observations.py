@@ -1,5 +1,6 @@
 """Observations: several memories on one theme, and where the evidence for them is heading."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -75,6 +76,10 @@ def observe(theme: str, members: Sequence[Memory], now: datetime) -> Memory | No
 def quote(record: Memory) -> str:
     text = " ".join(record.content.split())
     return f"“{text[:_QUOTED_CHARACTERS]}{'…' * (len(text) > _QUOTED_CHARACTERS)}”"
+
+
+def quotes_in(observation: str) -> list[str]:
+    return re.findall(r"“.*?”(?= “|$)", observation)
 
 
 def whole(scope: Scope) -> Scope:

@@ -9,6 +9,7 @@ from engrain_core.foundation.memory import Memory
 from engrain_core.foundation.scope import Scope
 from engrain_core.foundation.text.checksums import checksum, counted_checksum, with_counts
 from engrain_core.memories.listing import Listing
+from engrain_core.memories.observations import quote, quotes_in
 from engrain_core.memories.store import MemoryStore
 from engrain_core.memories.topics import Topics
 from engrain_core.recall.packs.models import ToldEntry
@@ -84,6 +85,10 @@ class Reteller:
 
     def _said_before(self, memory: Memory) -> list[str]:
         """Its versions, and the other words in which it has been stated."""
+        if memory.kind == "observation":
+            members = self.memories.get_many(memory.scope.organization, memory.sources).values()
+            own = (each for passage in memory_passages(memory) for each in quotes_in(passage))
+            return [*own, *map(quote, members)]
         earlier = self.memories.versions(memory) if memory.version > 1 else []
         topics = self.topics.read(memory.scope, [each.topic for each in (memory, *earlier)])
         stated = (claim.content for topic in topics.values() for claim in topic.claims)

@@ -2,8 +2,14 @@
 
 from collections.abc import Iterable
 
-from engrain_core.events.search.documents import artifact_from, memory_id, source_events
+from engrain_core.events.search.documents import (
+    artifact_from,
+    is_later_passage,
+    memory_id,
+    source_events,
+)
 from engrain_core.foundation.text.passages import sentences
+from engrain_core.memories.observations import quotes_in
 from engrain_core.recall.candidates import Candidates
 from engrain_core.recall.scored import Scored
 
@@ -19,6 +25,9 @@ def with_sources(found: Candidates, chosen: Iterable[Scored]) -> list[Scored]:
             is_reworded = sources != [(artifact.id, artifact.text)]
             return each._replace(made_from=sources) if is_reworded else each
         own = stored.get(each.document.id, each.document)
+        # An observation is made again as it grows, but the memories that it quotes stay.
+        if own.kind == "observation" and own.text.endswith("”") and not is_later_passage(own):
+            return each._replace(made_from=[(memory_id(own), q) for q in quotes_in(own.text)])
         if own.text == each.document.text:
             return each
         # A fact may be told in the words of a turn that stated it.
