@@ -166,6 +166,19 @@ export class Engrain {
     return this.ask("/reflect", { query, ...this.scope.forRead(scope) });
   }
 
+  disposition(scope: Scope = {}): Promise<api.Disposition> {
+    return this.transport.send("GET", "/disposition", { query: this.scope.forRead(scope) });
+  }
+
+  setDisposition(change: Partial<api.Disposition> & Scope): Promise<api.Disposition> {
+    return this.transport.send("PATCH", "/disposition", { body: this.scope.forRead(change) });
+  }
+
+  /** What is named together with a person, a place, a tool or a file. */
+  neighbours(entity: string, scope: api.SearchScope = {}): Promise<api.Neighbourhood> {
+    return this.ask("/entities/neighbours", { query: entity, ...this.whose(scope) });
+  }
+
   /** Indexes and compiles all that was captured so far. The server also does this unasked. */
   async learn(options: api.LearnOptions = {}): Promise<api.LearnRun> {
     const { full, maxWaitMs, ...narrowing } = options;

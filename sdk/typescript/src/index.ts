@@ -12,9 +12,9 @@ export type {
   AgentScore,
   Anomaly,
   Approach,
+  BehaviorPeriod,
   DecisionPoint,
   Flow,
-  Period,
   ToolSequence,
   ToolUse,
 } from "./api/behavior.js";
@@ -24,7 +24,15 @@ export type { DocumentOptions, DocumentSummary, StoredDocument } from "./api/doc
 export type { Erased, ErasedUser, ErasurePreview } from "./api/erasure.js";
 export type { EventFilters, SessionFilters, SessionSummary, StoredEvent } from "./api/events.js";
 export type { Fingerprint, TransferOptions, TransferReport } from "./api/fingerprints.js";
-export type { AttemptResult, Briefing, Goal, GoalOptions, Insight, Verdict } from "./api/goals.js";
+export type {
+  Attempt,
+  AttemptResult,
+  Briefing,
+  Goal,
+  GoalOptions,
+  Insight,
+  Verdict,
+} from "./api/goals.js";
 export type { JobHealth, JobRun, SetAside } from "./api/jobs.js";
 export type {
   DecayDryRun,
@@ -33,7 +41,15 @@ export type {
   LifecycleTerms,
 } from "./api/lifecycle.js";
 export type { Lineage } from "./api/lineage.js";
-export type { Memory, MemoryChange, MemoryFilters, Profile, WriteOptions } from "./api/memories.js";
+export type {
+  Memory,
+  MemoryChange,
+  MemoryDryRun,
+  MemoryFilters,
+  MemoryPolicy,
+  Profile,
+  WriteOptions,
+} from "./api/memories.js";
 export type { MentalModel } from "./api/mental-models.js";
 export type { Namespace, NamespaceProtection } from "./api/namespaces.js";
 export type { Identity, Organization, Role, TeamRole } from "./api/organization.js";
@@ -46,10 +62,12 @@ export type { Team, TeamWithMembers } from "./api/teams.js";
 export type { JudgedPack, PrefetchStatus } from "./api/telemetry.js";
 export type {
   ConversationTurn,
+  Disposition,
   Health,
   Hit,
   LearnOptions,
   LearnRun,
+  Neighbourhood,
   Pack,
   PackEntry,
   Recalled,

@@ -78,6 +78,11 @@ test("each method works, and what it returns is of its declared type", async () 
     Verdict: await memory.goals.report(goal.id, { error: new RangeError("no room") }),
     Briefing: await memory.goals.briefing(goal.id),
     Goal: await memory.goals.get(goal.id),
+    Attempt: (await all(memory.goals.attempts(goal.id)))[0],
+    MemoryDryRun: await memory.memories.dryRun("I live in Porto."),
+    MemoryPolicy: await memory.memories.setPolicy({ onErrorLearn: false }),
+    Disposition: await memory.setDisposition({ empathy: 5 }),
+    Neighbourhood: await memory.neighbours("Ada"),
     UsageMetrics: await memory.usageMetrics({ period: "1h" }),
     Health: await memory.health(),
     Erased: await memory.erase.event(Captured.eventId),
@@ -98,6 +103,12 @@ test("each method works, and what it returns is of its declared type", async () 
   assert.ok(got.Lineage.nodes.some((node) => node.type === "event"));
   assert.match(got.Briefing.text, /RangeError: no room/);
   assert.equal(got.Goal.attempts, 1);
+  await memory.goals.delete(goal.id);
+  assert.deepEqual(await all(memory.goals.list()), []);
+  assert.deepEqual(await memory.memories.policy(), got.MemoryPolicy);
+  assert.deepEqual(await memory.disposition(), got.Disposition);
+  assert.equal((await memory.memories.versions(written.id)).length, 2);
+  assert.equal((await memory.artifacts.versions(lesson.id))[0]?.version, 2);
   assert.deepEqual([got.ErasedUser.status, got.ErasedUser.removed.events], ["not_found", 0]);
   assert.equal(
     await memory.vaults.reveal(`vault://${VaultMatch?.vault_id}/${VaultMatch?.id}`),

@@ -66,4 +66,10 @@ export class Artifacts extends Group {
     const body = this.scope.forRead(change);
     return this.transport.send("PATCH", `/artifacts/${segment(id)}`, { body, repeatable: true });
   }
+
+  /** Newest first. */
+  async versions(id: string, scope: Scope = {}): Promise<Artifact[]> {
+    const path = `/artifacts/${segment(id)}/versions`;
+    return (await this.read<{ artifacts: Artifact[] }>(path, this.scope.forRead(scope))).artifacts;
+  }
 }

@@ -3,7 +3,7 @@ import type { Fingerprint } from "./fingerprints.js";
 import { Group, type Limit } from "./group.js";
 
 /** Which sessions a report covers. `allUsers` needs a manager. */
-export interface Period extends Scope {
+export interface BehaviorPeriod extends Scope {
   since?: Date | string;
   until?: Date | string;
   allUsers?: boolean;
@@ -81,44 +81,46 @@ export interface AgentScore extends Rated {
 /** How agents behave, in the sessions that have been compiled. */
 export class Behavior extends Group {
   /** The most called first, or those that failed most. */
-  tools(period: Period & Limit & { sort?: "calls" | "failures" } = {}): AsyncGenerator<ToolUse> {
+  tools(
+    period: BehaviorPeriod & Limit & { sort?: "calls" | "failures" } = {},
+  ): AsyncGenerator<ToolUse> {
     return this.report("tools", period);
   }
 
   /** Runs of two to four actions, the commonest first. */
-  sequences(period: Period & Limit = {}): AsyncGenerator<ToolSequence> {
+  sequences(period: BehaviorPeriod & Limit = {}): AsyncGenerator<ToolSequence> {
     return this.report("sequences", period);
   }
 
-  decisions(period: Period & Limit = {}): AsyncGenerator<DecisionPoint> {
+  decisions(period: BehaviorPeriod & Limit = {}): AsyncGenerator<DecisionPoint> {
     return this.report("decisions", period);
   }
 
-  flows(period: Period & Limit = {}): AsyncGenerator<Flow> {
+  flows(period: BehaviorPeriod & Limit = {}): AsyncGenerator<Flow> {
     return this.report("flows", period);
   }
 
   /** For each kind of task, the ways of doing it, the surest first. */
-  approaches(period: Period & Limit = {}): AsyncGenerator<Approach> {
+  approaches(period: BehaviorPeriod & Limit = {}): AsyncGenerator<Approach> {
     return this.report("approaches", period);
   }
 
-  anomalies(period: Period & Limit = {}): AsyncGenerator<Anomaly> {
+  anomalies(period: BehaviorPeriod & Limit = {}): AsyncGenerator<Anomaly> {
     return this.report("anomalies", period);
   }
 
   /** Agents side by side, best first. */
-  agents(period: Period & Limit = {}): AsyncGenerator<AgentScore> {
+  agents(period: BehaviorPeriod & Limit = {}): AsyncGenerator<AgentScore> {
     return this.report("agents", period);
   }
 
   /** What the best agent's own sessions teach, or `agentId`'s, for `fingerprints.transfer`. */
-  async template(period: Period = {}): Promise<Fingerprint> {
+  async template(period: BehaviorPeriod = {}): Promise<Fingerprint> {
     const query = this.scope.forSearch(period);
     return (await this.read<{ fingerprint: Fingerprint }>("/behavior/template", query)).fingerprint;
   }
 
-  private report<T>(name: string, period: Period & Limit): AsyncGenerator<T> {
+  private report<T>(name: string, period: BehaviorPeriod & Limit): AsyncGenerator<T> {
     return this.transport.list(`/behavior/${name}`, name, this.scope.forSearch(period));
   }
 }

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Scope } from "../scope.js";
 import { segment } from "../transport.js";
 import { given } from "../values.js";
-import { Group } from "./group.js";
+import { Group, type Limit } from "./group.js";
 
 export interface Goal {
   id: string;
@@ -47,6 +47,18 @@ export interface AttemptResult {
   idempotencyKey?: string;
 }
 
+export interface Attempt {
+  number: number;
+  success: boolean | null;
+  error: string | null;
+  score: number | null;
+  feedback: string | null;
+  action: Verdict["action"];
+  reason: string;
+  lesson: string | null;
+  reportedAt: string;
+}
+
 /** What to do next, and why. */
 export interface Verdict {
   action: "retry" | "pivot" | "complete";
@@ -80,5 +92,19 @@ export class Goals extends Group {
     const fields = given({ ...result, error: error && String(error) });
     const request = { body: { idempotencyKey: randomUUID(), ...fields }, repeatable: true };
     return this.transport.send("POST", `/goals/${segment(id)}/attempts`, request);
+  }
+
+  /** Newest first. */
+  list(filters: Scope & Limit & { status?: Goal["status"] } = {}): AsyncGenerator<Goal> {
+    return this.transport.list("/goals", "goals", this.scope.forRead(filters));
+  }
+
+  /** Oldest first. */
+  attempts(id: string): AsyncGenerator<Attempt> {
+    return this.transport.list(`/goals/${segment(id)}/attempts`, "attempts", {});
+  }
+
+  async delete(id: string, scope: Scope = {}): Promise<void> {
+    return this.drop(`/goals/${segment(id)}`, this.scope.forRead(scope));
   }
 }

@@ -58,6 +58,27 @@ export interface MemoryChange extends Details, Partial<Pick<Memory, "content" | 
   version?: number;
 }
 
+/** What is written unasked. */
+export interface MemoryPolicy {
+  onUserPreference: boolean;
+  onErrorLearn: boolean;
+  onTaskComplete: boolean;
+}
+
+export interface MemoryDryRun {
+  /** Each statement, and what the gate makes of it. */
+  candidates: {
+    kind: string;
+    content: string;
+    details: Record<string, unknown>;
+    scores: Record<"technical" | "reusability" | "longTerm" | "average", number>;
+    promoted: boolean;
+    reason: string;
+  }[];
+  /** What the message asks to have forgotten. */
+  forget: string[];
+}
+
 export interface MemoryFilters extends Scope, Period, Labels {
   /** A kind, an alias or a type. */
   kind?: string;
@@ -114,5 +135,25 @@ export class Memories extends Group {
   ): Promise<{ consolidated: Memory[]; notesCleared: number }> {
     const request = { query: { sessionId }, body: this.scope.forRead(scope), repeatable: true };
     return this.transport.send("POST", "/sessions/-/end", request);
+  }
+
+  /** Newest first. */
+  async versions(id: string, scope: Scope = {}): Promise<Memory[]> {
+    const path = `/memories/${segment(id)}/versions`;
+    return (await this.read<{ memories: Memory[] }>(path, this.scope.forRead(scope))).memories;
+  }
+
+  /** What a user's message would give. Nothing is stored. */
+  dryRun(content: string, scope: Scope = {}): Promise<MemoryDryRun> {
+    return this.post("/memories/dry-run", { content, ...this.scope.forWrite(scope) });
+  }
+
+  /** An agent's or, with none, the namespace's. */
+  policy(scope: Scope = {}): Promise<MemoryPolicy> {
+    return this.read("/memory-policies", this.scope.forWrite(scope));
+  }
+
+  setPolicy(change: Partial<MemoryPolicy> & Scope): Promise<MemoryPolicy> {
+    return this.patch("/memory-policies", this.scope.forWrite(change));
   }
 }

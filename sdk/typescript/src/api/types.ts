@@ -152,3 +152,13 @@ export interface UsageMetrics {
   /** For this calendar month. */
   quota: { plan: string; eventsUsed: number; eventsRemaining: number };
 }
+
+/** How reflect weighs evidence in a namespace. Each is from 1 to 5. */
+export type Disposition = Record<"skepticism" | "literalism" | "empathy", number>;
+
+/** The memories that name an entity, and in how many of them each other name stands. */
+export interface Neighbourhood {
+  neighbours: Record<string, unknown>[];
+  mentions: Hit[];
+  degraded: string[];
+}
