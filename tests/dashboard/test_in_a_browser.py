@@ -95,6 +95,7 @@ def test_a_developer_finds_out_why_the_agent_failed_and_mends_its_lesson(page, s
     page.get_by_label("Ask what an agent would").fill(asked["query"])
     click(page, "Ask")
     click(page, "Helpful")
+    expect(page.get_by_role("status")).to_contain_text("verdict")
     page.reload()
 
     mended = page.get_by_role("listitem").filter(has_text="check_quota")
