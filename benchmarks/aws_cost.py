@@ -18,9 +18,9 @@ GIGABYTES_OF_MEMORY = 1.73
 class Step(NamedTuple):
     row: str  # of the table of calls
     events: float  # that share it
-    invocations: int
+    invocations: int  # of all functions
     seconds: float  # a guess: nothing has been timed on AWS
-    is_queued: bool = False
+    tasks: int = 0  # the invocations that come through the queue
 
 
 class Column(NamedTuple):
@@ -36,11 +36,9 @@ COLUMNS = (
         1,
         46,
         [
-            Step("POST /capture", 1, 1, 0.05),
-            Step("stream, that one", 1, 1, 0.1),
-            Step("jobs, for that one", 1, 2, 0.3, is_queued=True),
+            Step("23 more, each with its stream and its jobs", 23, 46 + 66, 23 * 0.6, tasks=66),
             Step("POST /synthesize", 1 / PACKS_PER_EVENT, 1, 0.15),
-            Step("jobs, for that pack", 1 / PACKS_PER_EVENT, 3, 0.3, is_queued=True),
+            Step("jobs, for that pack", 1 / PACKS_PER_EVENT, 3, 0.3, tasks=3),
         ],
     ),
     Column(
@@ -49,9 +47,9 @@ COLUMNS = (
         630,
         [
             Step("23 events one by one, each with its stream", 23, 46, 23 * 0.15),
-            Step("jobs, for those 23", 23, 3, 2, is_queued=True),
+            Step("jobs, for those 23", 23, 3, 2, tasks=3),
             Step("POST /synthesize", 1 / PACKS_PER_EVENT, 1, 0.15),
-            Step("jobs, for that pack", 1 / PACKS_PER_EVENT, 3, 0.3, is_queued=True),
+            Step("jobs, for that pack", 1 / PACKS_PER_EVENT, 3, 0.3, tasks=3),
         ],
     ),
 )
@@ -79,7 +77,7 @@ def for_each_event(steps: list[Step], page: str) -> Mapping[str, float]:
         1 + PACKS_PER_EVENT,
         sum(step.invocations / step.events for step in steps),
         sum(step.seconds / step.events for step in steps) * GIGABYTES_OF_MEMORY,
-        sum(step.invocations / step.events for step in steps if step.is_queued),
+        sum(step.tasks / step.events for step in steps),
         sum(_s3_writes(rows[step.row][0]) / step.events for step in steps),
     ]
     return dict(zip(PRICES, counts, strict=True))
