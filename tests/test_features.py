@@ -23,7 +23,7 @@ from tests.support.people import other_organization
 NOT_IN_THE_STORY = """
     sign_in/*  ticket/*  health  {org}/rates  {org}/set-aside  {org}/{ns}/secret-lists/*
     {org}/pieces/*  backlog/recompiles/*  backlog/closures/*  backlog/user-backfills/*
-    backlog/unread-turns/*  backlog/webhooks/*
+    backlog/unread-turns/*  backlog/webhooks/*  {org}/job-runs
 """
 # An erased user's digest stays in these, with nothing else of theirs.
 REMEMBER_AN_ERASURE = (
