@@ -23,6 +23,13 @@ def test_related_memories_become_an_observation_that_goes_with_its_evidence(app)
     assert app.recall("hiking", kinds=["observation"]) == memories(app, "observation") == []
 
 
+def test_a_turn_of_phrase_is_no_theme(embedded_app):
+    for subject in ("jazz", "deserts", "crime novels"):
+        write(embedded_app, f"Lately I find myself drawn to {subject}.", "preference")
+
+    assert memories(embedded_app, "observation") == []
+
+
 @pytest.mark.parametrize(
     ("days_ago", "expected"),
     [
