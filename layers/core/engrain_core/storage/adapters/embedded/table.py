@@ -66,6 +66,7 @@ class SqliteTable:
 
     def get_many(self, keys: Sequence[Key]) -> dict[Key, Item]:
         with self._database.reading() as connection:
+            connection.execute("BEGIN")  # or each statement locks the file anew
             return {key: item for key in keys if (item := _get(connection, key))}
 
     def wait_and_get(self, keys: Sequence[Key]) -> dict[Key, Item]:
