@@ -20,6 +20,7 @@ MAX_EXAMPLES = 3
 NO_FIX = "No dependable fix is known."
 
 _AFTERWARDS = "Called next, not always as a fix"
+_QUOTED_MESSAGE = re.compile(r'fails with "(.+)"')
 _ALTERNATIVES = re.compile(r"(?<=sessions\)\.) Or[ ,].*")
 
 
@@ -67,6 +68,11 @@ def as_warning(entry: str) -> str:
     """An entry on one line, for before the error: without other fixes, and what came after."""
     lines = (line for line in entry.splitlines() if not line.startswith(_AFTERWARDS))
     return "Pitfall: " + _ALTERNATIVES.sub("", " ".join(lines))
+
+
+def messages_in(entry: str) -> list[str]:
+    """The errors that a lesson quotes. Its text is all that an edited or imported one has."""
+    return _QUOTED_MESSAGE.findall(entry)
 
 
 def _title(failing: str, message: str) -> str:

@@ -3,8 +3,10 @@
 The compiler masks what it learns and shares it. These keep their values, and stay with their owner.
 """
 
+import re
 from collections.abc import Iterator
 from itertools import groupby
+from typing import NamedTuple
 
 from engrain_core.events.sessions import errors, fixes
 from engrain_core.events.sessions.fixes import Fix
@@ -20,6 +22,14 @@ _QUOTED_CHARACTERS = 160
 
 # A statement, and the events that it was drawn from.
 Lesson = tuple[Statement, list[str]]
+
+_ERROR_PATTERN = re.compile(r"(.+?) failed\. Cause: (.*?)\.?( What worked: .*)?", re.DOTALL)
+
+
+class ErrorPattern(NamedTuple):
+    action: str
+    cause: str
+    is_mended: bool
 
 
 def lessons_of(piece: Piece) -> Iterator[Lesson]:
@@ -47,6 +57,12 @@ def _error_patterns(task: Task, mask: Mask) -> Iterator[Lesson]:
             events += found[1][-1].event_ids
         topic = ("error", action, template)
         yield Statement("error_pattern", "lesson", text, topic, details=details), events
+
+
+def error_pattern_in(text: str) -> ErrorPattern | None:
+    """Reads what `_error_patterns` wrote, which is all that the index has of one."""
+    match = _ERROR_PATTERN.fullmatch(text)
+    return ErrorPattern(match[1], match[2], is_mended=bool(match[3])) if match else None
 
 
 def _what_worked(action: str, fix: Fix) -> str:

@@ -20,7 +20,7 @@ _CHARACTERS_READ = 300
 _WORD = re.compile(r"(?<![\w'/@.:-])[^\W\d_]{3,30}(?![\w'/@:-])")
 # People put these around any subject: "lately I find myself drawn to jazz".
 _FRAMING = words("""
-    today yesterday tomorrow tonight morning afternoon evening lately speaking
+    today yesterday tomorrow tonight morning afternoon evening lately speaking myself
     find found drawn noticed realized realised remembered thinking feeling felt seem seems
     went came took gave tried trying spent grown become became interested keen fan
 """)

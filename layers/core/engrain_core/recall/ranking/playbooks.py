@@ -7,12 +7,13 @@ from itertools import islice
 from math import log
 from typing import NamedTuple
 
-from engrain_core.artifacts.patterns.playbook_text import NO_FIX, as_warning
+from engrain_core.artifacts.patterns.playbook_text import NO_FIX, as_warning, messages_in
 from engrain_core.artifacts.recency import RecencyDecay
 from engrain_core.events.search.artifact_document import ArtifactDocument
 from engrain_core.events.search.documents import artifact_from
 from engrain_core.events.sessions import errors
 from engrain_core.foundation.kinds import EXPERIENCE
+from engrain_core.memories.extraction.lessons import ErrorPattern, error_pattern_in
 from engrain_core.recall.artifact_ranking import confidence_of
 from engrain_core.recall.candidates import Candidates
 from engrain_core.recall.error_reports import ErrorReport, names_in, symptom_in
@@ -49,8 +50,6 @@ _PITFALL_CHARACTERS = 2_000
 _UNMENDED = "An earlier session met this too, and found no fix."
 
 _QUESTION_OF_FACT = re.compile(r"\W*(?:what|who|when|where|which)\b[^\n]*\?\s*", re.IGNORECASE)
-_ERROR_PATTERN = re.compile(r"(.+?) failed\. Cause: (.*?)\.?( What worked: .*)?", re.DOTALL)
-_WARNING = re.compile(r'fails with "(.+)"')
 _ASKS_ABOUT_FAILURE = re.compile(r"\b(?:fail|error|wrong|broke|problem|pitfall)", re.IGNORECASE)
 
 
@@ -71,9 +70,7 @@ class _Rival(NamedTuple):
     @property
     def names(self) -> set[str]:
         return {
-            name
-            for message in _WARNING.findall(self.playbook.text)[:1]
-            for name in names_in(message)
+            name for message in messages_in(self.playbook.text)[:1] for name in names_in(message)
         }
 
 
@@ -104,17 +101,17 @@ def without_repeats(
 ) -> list[Scored]:
     """One failure is one entry: its playbook, or else its error pattern, and never its turns."""
     told = [symptom for each in artifacts for symptom in _warned_of(each)]
-    patterns = {each.document.id: match for each in memories if (match := _pattern_in(each))}
+    patterns = {each.document.id: found for each in memories if (found := _pattern_in(each))}
     if not (told or patterns):
         return list(memories)
     report, kept = ErrorReport.of(query), set()
     is_answered = bool(report.message and told)
     fits = {
-        i: report.quotes(symptom_in(match[2])) * report.can_be_about(names_in(match[2]))
-        for i, match in patterns.items()
+        i: report.quotes(symptom_in(each.cause)) * report.can_be_about(names_in(each.cause))
+        for i, each in patterns.items()
     }
-    for pattern_id in sorted(patterns, key=lambda i: (-fits[i], not patterns[i][3])):
-        action, cause, _ = patterns[pattern_id].groups()
+    for pattern_id in sorted(patterns, key=lambda i: (-fits[i], not patterns[i].is_mended)):
+        action, cause, _ = patterns[pattern_id]
         is_asked = not report.message and (
             report.names([action]) or _ASKS_ABOUT_FAILURE.search(query)
         )
@@ -131,7 +128,7 @@ def without_repeats(
     def worded(scored: Scored) -> Scored:
         """To an agent that has just met the error, the news is that nobody has mended it."""
         document = scored.document
-        if not (report.message and document.id in patterns) or patterns[document.id][3]:
+        if not (report.message and document.id in patterns) or patterns[document.id].is_mended:
             return scored
         return scored._replace(document=document._replace(text=f"{document.text} {_UNMENDED}"))
 
@@ -226,13 +223,12 @@ def _distinct(ranked: Sequence[_Rival]) -> Iterator[_Rival]:
 def _warned_of(lesson: Scored) -> list[list[int]]:
     """The errors that it tells of. A procedure can name one too."""
     own = lesson.artifact.details.get("symptom") if lesson.artifact else None
-    return [list(own)] if own else [*map(errors.symptom_terms, _WARNING.findall(lesson.content))]
+    return [list(own)] if own else [*map(errors.symptom_terms, messages_in(lesson.content))]
 
 
-def _pattern_in(scored: Scored) -> re.Match[str] | None:
-    """The action and the cause of an error pattern that a session's work gave."""
+def _pattern_in(scored: Scored) -> ErrorPattern | None:
     is_pattern = scored.document.kind == "error_pattern"
-    return _ERROR_PATTERN.fullmatch(scored.document.text) if is_pattern else None
+    return error_pattern_in(scored.document.text) if is_pattern else None
 
 
 def _is_tool_use(scored: Scored) -> bool:
