@@ -389,6 +389,6 @@ def test_a_correction_comes_with_what_it_corrects_though_they_share_no_word(embe
 
 def test_a_standing_wish_brings_no_later_turn_that_only_shares_its_subject(embedded_app):
     wish = "Always write examples in TypeScript"
-    tell(embedded_app, said(f"{wish}."), said("Write this example in TypeScript.", day=5))
+    tell(embedded_app, said(f"{wish}."), said("I don't get this TypeScript example.", day=5))
 
     assert pack_text(embedded_app, "How do glaciers move?").partition(": ")[2] == wish

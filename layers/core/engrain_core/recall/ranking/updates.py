@@ -30,8 +30,8 @@ _CORRECTS = re.compile(
     re.IGNORECASE,
 )
 _CHANGES = re.compile(
-    r"\b(?:not?|stop(?:ped)?|quit|any ?more|now|instead|off|out(?:grew|grown)|(?:switch|chang)ed"
-    r"|forget|ignore|enough)\b|n['\u2019]t\b",
+    r"\b(?:no (?:longer|more)|any ?more|stop(?:ped)?|quit|out(?:grew|grown)|(?:switch|chang)ed"
+    r"|(?:me|came|come) off|forget|ignore|enough|turn(?:s|ed) out|after all|from now on)\b",
     re.IGNORECASE,
 )
 
