@@ -76,7 +76,7 @@ def build_events(
     is_reindexing = partial(is_any_tenant_reindexing, table)
 
     access.audiences.stored_users.append(store.users)
-    vault.restorers["evt"] = amendments.apply
+    vault.restorers.append(amendments.apply)
     return EventsFeature(
         routes=[
             routes(capture, store, timeline),

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from engrain_core.foundation import limits
@@ -123,33 +124,35 @@ class Editor:
         with self._changes.removal(scope):
             self._changes.make(scope, plan)
 
-    def restore(self, scope: Scope, memory_id: str, change: Callable[[Any], Any]) -> None:
-        """Puts back text that a review found to be no secret. That is no new version."""
-
-        def plan() -> list[MemoryChange]:
-            records = self._store.get_many(scope.organization, [memory_id]).values()
-            return [MemoryChange(r, _reworded(r, change(r.texts()))) for r in records]
-
-        self._changes.make(scope, plan)
+    def restore(self, scope: Scope, source_id: str, change: Callable[[Any], Any]) -> None:
+        """Puts back text that a review found to be no secret, or takes it out again."""
+        # Once it has been edited, an extracted memory is no longer made again from its event.
+        edited = (r for r in self._store.resting_on(scope.organization, [source_id]) if r.edited)
+        for record in (*self._store.get_many(scope.organization, [source_id]).values(), *edited):
+            self._reword(record, change, patient=True)
 
     def rescan(self, record: Memory) -> None:
         """Takes out of a written memory, and its versions, what detection missed at the time."""
         scope = record.scope
+        earlier = self._store.versions(record) if record.version > 1 else []
+        if self._redactor.scan(scope, [each.texts() for each in (record, *earlier)]).secrets:
+            self._reword(record, partial(self._redactor.redact, scope, record.id), patient=False)
 
-        def redacted(each: Memory) -> Memory:
-            return _reworded(each, self._redactor.redact(scope, record.id, each.texts()))
+    def _reword(self, record: Memory, change: Callable[[Any], Any], *, patient: bool) -> None:
+        """Changes its texts and those of its earlier versions. That is no new version."""
+
+        def reworded(each: Memory) -> Memory:
+            return _reworded(each, change(each.texts()))
 
         def plan() -> list[MemoryChange]:
             changes = []
-            for current in self._store.get_many(scope.organization, [record.id]).values():
-                versions = ((each, redacted(each)) for each in self._store.versions(current))
+            for current in self._store.get_many(record.scope.organization, [record.id]).values():
+                versions = ((each, reworded(each)) for each in self._store.versions(current))
                 rewritten = [put_version(new) for old, new in versions if new != old]
-                changes.append(MemoryChange(current, redacted(current), rewritten))
+                changes.append(MemoryChange(current, reworded(current), rewritten))
             return changes
 
-        earlier = self._store.versions(record) if record.version > 1 else []
-        if self._redactor.scan(scope, [each.texts() for each in (record, *earlier)]).secrets:
-            self._changes.make(scope, plan, patient=False)
+        self._changes.make(record.scope, plan, patient=patient)
 
     def _given(self, scope: Scope, memory_id: str, sent: GivenOptions) -> dict[str, Any]:
         """The content and options that a caller sent, with references in place of secrets."""

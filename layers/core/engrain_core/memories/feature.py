@@ -127,7 +127,7 @@ def build_memories(
     erasure = MemoryErasure(table, store, changes)
 
     access.audiences.stored_users.append(store.users)
-    vault.restorers["mem"] = editor.restore
+    vault.restorers.append(editor.restore)
     events.on_captured.extend([forgetting.heed_now, extraction.listen])
     events.indexer.on_embedded_late.append(intake.judge_again)
     events.on_ingested.extend([intake.listen, orders.listen])

@@ -42,8 +42,8 @@ class VaultFeature(Feature):
     redactor: Redactor
     queries: Queries
     contacts: Contacts
-    # By the prefix of an id, what puts the text of a rejected finding back into such a record.
-    restorers: dict[str, Restore]
+    # What puts the text of a rejected finding back into a feature's records, and out again.
+    restorers: list[Restore]
 
 
 def build_vault(context: Context, settings: VaultSettings, access: AccessFeature) -> VaultFeature:
@@ -60,7 +60,7 @@ def build_vault(context: Context, settings: VaultSettings, access: AccessFeature
     queries = Queries(store, hashes, keeps_contacts)
     items = Items(table, store, vaults, values, uses, clock, settings)
     rotations = Rotations(table, keys, store, values, hashes, clock)
-    restorers: dict[str, Restore] = {}
+    restorers: list[Restore] = []
     restorer = TextRestorer(table, store, values, restorers)
     job = VaultJob(table, uses, restorer, rotations, clock)
     archiving, erasure = ArchiveJob(table, store, clock, settings), VaultErasure(table, store, uses)

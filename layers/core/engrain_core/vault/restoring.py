@@ -1,6 +1,6 @@
 """Puts the text of a rejected finding back in its sources, and out again if that is undone."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from engrain_core.foundation.clock import Deadline
@@ -14,7 +14,7 @@ from engrain_core.vault.redactor import PROVISIONAL
 from engrain_core.vault.store import VAULT_WORK, VaultStore, save_progress
 from engrain_core.vault.values import Values
 
-# Applies a change to the text or JSON of the source with this id, if that exists, and saves it.
+# Applies a change to the text or JSON that a feature holds of the source with this id, if any.
 Restore = Callable[[Scope, str, Callable[[Any], Any]], None]
 
 _PATH = "restore/"
@@ -28,12 +28,12 @@ class TextRestorer:
         table: Table,
         store: VaultStore,
         values: Values,
-        by_prefix: Mapping[str, Restore],
+        restorers: Sequence[Restore],
     ) -> None:
         self._table = table
         self._store = store
         self._values = values
-        self._by_prefix = by_prefix
+        self._restorers = restorers
 
     def run(self, organization: str, deadline: Deadline) -> bool:
         entries = VAULT_WORK.pending(self._table, organization, _PATH)
@@ -59,8 +59,9 @@ class TextRestorer:
         for source_id in self._store.sources(item, after=entry.data["after"]):
             if self._is_being_captured(item, source_id):
                 must_return = True
-            elif restore := self._by_prefix.get(source_id.partition("_")[0]):
-                restore(item.scope, source_id, lambda content: rewritten(content, swapped))
+            else:
+                for restore in self._restorers:
+                    restore(item.scope, source_id, lambda content: rewritten(content, swapped))
             if deadline.passed:
                 save_progress(self._table, entry, after=source_id, mustReturn=must_return)
                 return False
