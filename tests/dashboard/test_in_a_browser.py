@@ -122,7 +122,7 @@ def test_support_corrects_exports_and_erases_a_user_by_keyboard_on_a_phone(page,
     page.set_viewport_size({"width": 375, "height": 700})
     sign_in(page, server, server.post("/api-keys", {"name": "s", "role": "manager"})["key"])
     go("Users")
-    expect(page.get_by_role("link", name="Next page")).to_be_visible()
+    expect(page.get_by_role("link", name="customer-")).to_have_count(30)
     go("Part of a user's id", "MER-27")
     go("customer-27")
     go("I live in Porto")

@@ -42,6 +42,31 @@ def test_a_long_session_shows_each_pack_once_and_in_its_place(app, owner):
     assert marks == [mark for n in range(3) for mark in (f"Turn {n}.0", "opens at 6")]
 
 
+def test_a_pack_is_found_though_its_request_named_no_user_or_no_session(app, owner):
+    shop = {"namespace": app.post(f"{ORG}/namespaces", {"name": "shop"})["id"]}
+    tell(app, message("I live in Graz.", userId="ada", **shop))
+    app.synthesize("Where do I live?", sessionId="s1", **shop)
+    pack = app.synthesize("Where do I live?", userId="ada", **shop)
+    assert "with no user's id" in words(owner.get("session", id="s1", userId="ada", **shop))
+    assert pack["packId"] in owner.get("user", userId="ada", **shop).text
+    source = owner.follow(owner.get("pack", id=pack["packId"]), "The memory and its sources")
+    assert dict(source.url.params).items() >= {**shop, "userId": "ada"}.items()
+
+
+def test_users_are_sorted_across_the_pages_of_the_api(app, owner, monkeypatch):
+    def listed(page):
+        return re.findall(r">(customer-\d+)</a>", page.text, re.I)
+
+    ids = [f"{'cC'[n % 2]}ustomer-{n}" for n in range(5, 16)]
+    app.capture(*(message("Hi", userId=each) for each in ids))
+    monkeypatch.setattr("engrain_core.dashboard.pages.users.PAGE_ITEMS", 3)
+    assert listed(owner.get("users")) == ids
+    monkeypatch.setattr("engrain_core.dashboard.pages.users.PAGE_ITEMS", 2)
+    first = owner.get("users")
+    assert "only some" in words(first)
+    assert sorted(listed(first) + listed(owner.follow(first, "Next page"))) == sorted(ids)
+
+
 def test_the_overview_follows_its_selectors(app, owner):
     app.post(f"{ORG}/namespaces", {"name": "empty"})
     tell(app, *deployments(2, userId="ada"), message("Hello", sessionId="chat", userId="bo"))
@@ -59,6 +84,7 @@ def test_one_failure_in_210_is_counted_and_leads_to_its_session(app, owner):
     tools = owner.get("tools")
     assert "ping 1 failed 210 99.5%" in words(tools)
     assert re.findall(r">(s\d)</a>", owner.follow(tools, "1 failed").text) == ["s0"]
+    assert ">s0</a>" in owner.get("sessions", tool="ping ").text
     developer = visitor(app, with_key(app, "developer"))
     for name in ("tools", "sessions", "overview"):
         assert "leaves out every session that has a user" in words(developer.get(name))
@@ -264,6 +290,11 @@ def test_a_refused_form_keeps_what_was_typed_but_no_secret(app, owner):
 
     asked = owner.get("playground", query="the gate", maxTokens=0)
     assert (alert(asked)[:12], 'value="the gate"' in asked.text) == ("Tokens: must", True)
+    tested = owner.get("decision", who="viewer", resource="namespace:typo", action="read")
+    assert ("no namespace" in alert(tested), 'value="namespace:typo"' in tested.text) == (
+        True,
+        True,
+    )
     vault = owner.get("vault", id=app.post("/vaults", {"name": "v"})["id"])
     refused = owner.submit(vault, "add-secret", title="t" * 999, value="hush-hush")
     assert (refused.status_code, "hush-hush" in refused.text) == (400, False)

@@ -26,6 +26,7 @@ _PAGES = {name: page for section in SECTIONS for name, page in section.pages.ite
 _ACTIONS = {name: action for section in SECTIONS for name, action in section.actions.items()}
 # Carries a new secret through one redirect. The page that shows it deletes it.
 _ONCE_COOKIE, _ONCE_PATH, _ONCE_SECONDS = "engrain_once", f"{ROOT}/once", 60
+_CLOSED_OR_MISSING = (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND)
 _TITLES = {403: "This is not open to you", 404: "Not found", 500: "Something went wrong"}
 
 
@@ -82,8 +83,8 @@ class Site:
                 _require_namespace(visit, visit.scope.get("namespace"))
             context |= page.load(visit)
         except RefusedError as error:
-            is_closed = error.status == HTTPStatus.FORBIDDEN and page in page.section.tabs
-            if error.status != HTTPStatus.BAD_REQUEST and not is_closed:
+            is_bad_choice = page in page.section.tabs and error.status in _CLOSED_OR_MISSING
+            if error.status != HTTPStatus.BAD_REQUEST and not is_bad_choice:
                 raise
             # The forms that asked for it are shown alone, so that something else can be chosen.
             refusal, context["is_unanswered"] = error, True

@@ -1,7 +1,7 @@
 from datetime import datetime
 
 from engrain_core.dashboard.lineage import drawn
-from engrain_core.dashboard.section import DashboardSection
+from engrain_core.dashboard.section import DashboardSection, texts, values
 from engrain_core.dashboard.visit import Json, Visit
 
 section = DashboardSection("Sessions", is_scoped=True)
@@ -13,7 +13,7 @@ _PACKS_OPENED = 12
 
 @section.page("sessions", "Sessions")
 def sessions(visit: Visit) -> Json:
-    return visit.page("/sessions", **visit.given(*_FILTERS), **visit.sessions_scope)
+    return visit.page("/sessions", **values(visit.query, texts(*_FILTERS)), **visit.sessions_scope)
 
 
 @section.page("session", "Session", tab=False)
@@ -25,10 +25,13 @@ def session(visit: Visit) -> Json:
     # A pack stands on the page of the first event that follows it.
     after = visit.query.get("after", "") if "cursor" in visit.query else ""
     until = _moment(events[-1]["timestamp"]) if events and page["pagination"]["hasMore"] else "~"
-    built = reversed(visit.every("/packs", "packs", **scope))
+    built = visit.every("/packs", "packs", **scope)
+    if visit.user and not visit.me["userId"]:  # an agent that forgot to name its user
+        built += visit.every("/packs", "packs", **scope | {"userId": None})
+    built.sort(key=lambda pack: pack["id"])
     packs = [pack for pack in built if after < _moment(pack["createdAt"]) <= until]
     for pack in packs[:_PACKS_OPENED]:
-        pack |= visit.maybe(f"/packs/{pack['id']}", **scope)
+        pack |= visit.maybe(f"/packs/{pack['id']}", **scope | {"userId": pack["userId"]})
     steps = sorted([*events, *packs], key=lambda s: _moment(s.get("timestamp") or s["createdAt"]))
     return {"steps": steps, "pagination": page["pagination"], "until": until}
 
