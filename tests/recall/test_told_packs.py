@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from tests.compiler.histories import command, learned, says, session
@@ -5,7 +7,7 @@ from tests.compiler.test_little_evidence import booking
 from tests.support.app import message
 from tests.support.dump import dump, places_holding
 from tests.support.history import deployments
-from tests.support.memories import tell, write
+from tests.support.memories import said, tell, write
 from tests.support.people import ORG, other_organization, status, with_key
 
 QUESTION = "When does the gate open?"
@@ -72,16 +74,43 @@ def test_what_was_composed_or_cut_to_fit_is_read_back_after_a_recompile(embedded
 
 def test_an_observation_is_read_back_as_it_was_before_it_grew(embedded_app):
     app, ada = embedded_app, {"userId": "ada"}
-    said = [f"I {verb} the Lisbon {thing}" for verb, thing in LIKES]
-    *_, last = [write(app, text, "preference", **ada) for text in said[:3]]
+    likes = [f"I {verb} the Lisbon {thing}" for verb, thing in LIKES]
+    *_, last = [write(app, text, "preference", **ada) for text in likes[:3]]
     [observation] = app.get("/memories", kind="observation", **ada)["memories"]
     pack = app.synthesize("On Lisbon", **ada)
     assert observation["id"] in str(pack)
-    write(app, said[3], "preference", **ada)
+    write(app, likes[3], "preference", **ada)
     assert app.get(f"/memories/{observation['id']}")["content"] != observation["content"]
     assert told(app, pack) == as_told(pack)
     app.delete(f"/memories/{last['id']}")
-    assert said[2] not in str(told(app, pack))
+    assert likes[2] not in str(told(app, pack))
+
+
+def test_any_turn_is_read_back_under_any_budget(embedded_app):
+    app, chance = embedded_app, random.Random(7)
+    pieces = [
+        "gate ",
+        "…",
+        "… ",
+        "@",
+        "Jan ",
+        "大门几点开。",
+        "\n",
+        "ada@example.org ",
+        "3 runs. ",
+        "🎉",
+    ]
+    for n, speaker in enumerate(["@", "Jan", "2026", "…", "李", "e"]):
+        text = "".join(chance.choices(pieces, k=chance.choice([9, 60, 300]))) + " gate 大门"
+        turn = said(text, userId=f"u{n}")
+        turn["payload"]["name"] = speaker
+        app.capture(turn)
+        for tokens in (1, 2, 5, chance.randrange(6, 90), 900):
+            options = {"maxTokens": tokens, "render": tokens > 5, "includeProvenance": n > 2}
+            pack = app.synthesize("gate 大门", userId=f"u{n}", options=options)
+            assert told(app, pack) == as_told(pack)
+            assert all(entry["content"].strip("… ") for entry in pack["entries"])
+        assert pack["entries"]
 
 
 def test_contact_details_are_read_back_from_the_vault_alone(embedded_app, tmp_path):

@@ -9,6 +9,7 @@ from engrain_core.events.search.documents import is_later_passage
 from engrain_core.events.search.traits import Trait
 from engrain_core.foundation.kinds import KINDS, Section
 from engrain_core.foundation.text.english import MONTHS
+from engrain_core.foundation.text.passages import GAP
 from engrain_core.recall.budget import SECTIONS
 from engrain_core.recall.prompt import PromptItem
 from engrain_core.recall.scored import Scored
@@ -45,7 +46,7 @@ def entry_of(scored: Scored) -> Entry:
     mark, day = _OUTDATED * scored.is_outdated, _written(document.day)
     if document.thread and section == "context":
         byline = mark + (f"{document.speaker}: " if document.speaker else "")
-        text = "\u2026" * is_later_passage(document) + document.text
+        text = GAP * is_later_passage(document) + document.text
         conversation = f"{document.owner} {document.thread} {day}"
         return Entry(section, scored, text, byline, day, conversation)
     is_to_do = document.kind == "intention" and not scored.is_outdated

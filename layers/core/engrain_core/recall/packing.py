@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence, Set
 
 from engrain_core.foundation.kinds import Section
-from engrain_core.foundation.text.passages import excerpt
+from engrain_core.foundation.text.passages import GAP, excerpt
 from engrain_core.foundation.text.tokens import estimate_tokens
 from engrain_core.recall import prompt
 from engrain_core.recall.budget import serving_order
@@ -132,7 +132,7 @@ def _cut(entry: Entry, tab: _Tab, room: int, terms: Set[int]) -> Entry:
     is_byline_dear = 2 * tab.cost(entry._replace(text="")) > room + tab.cost(bare)
     shell = bare if is_byline_dear and not entry.scored.is_outdated else entry._replace(text="")
     allowed = room - tab.cost(shell)
-    while allowed > 0 and (part := excerpt(entry.text, terms, allowed)):
+    while allowed > 0 and (part := excerpt(entry.text, terms, allowed)).strip(f"{GAP} \n"):
         if (excess := tab.cost(cut := shell._replace(text=part)) - room) <= 0:
             return cut
         allowed -= excess

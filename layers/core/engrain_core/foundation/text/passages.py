@@ -13,7 +13,7 @@ _BREAKS = ("\n\n", "\n", ". ", "\u3002", "? ", "! ", "; ", ", ", " ")  # the bes
 _PIECES_IN_EXCERPT = 4  # finer pieces centre an excerpt better, but cut more sentences
 _SHORTEST_PIECE = 24
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+|(?<=[\u3002\uff01\uff1f])")
-_GAP = "\u2026"
+GAP = "\u2026"  # marks where text was left out
 
 
 def passages_of(text: str) -> list[str]:
@@ -47,7 +47,7 @@ def excerpt(text: str, wanted: Set[int], max_tokens: int) -> str:
 
     def stretch(first: int, last: int) -> str:
         middle = "".join(pieces[first:last]).strip()
-        return _GAP * (first > 0) + middle + _GAP * (last < len(pieces))
+        return GAP * (first > 0) + middle + GAP * (last < len(pieces))
 
     while True:
         before = (start, end)

@@ -11,10 +11,10 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from engrain_core.foundation.text.checksums import checksum, counted_checksum
+from engrain_core.foundation.text.passages import GAP
 from engrain_core.recall.entries import Entry
 
 _SPEAKER = "@"
-_GAP = "\u2026"
 _RAW_DEFLATE = -zlib.MAX_WBITS
 
 
@@ -24,12 +24,12 @@ class Recipe(NamedTuple):
     # For each text that it is made from: its checksum, and a lesson's counts.
     checksums: Sequence[Sequence[str]] = ()
     # What stood before the text, such as its date. The speaker's name is left to the source.
-    lead: str = ""
+    prefix: str = ""
     # The sources of the texts after the first, which is the entry's own.
-    others: Sequence[str] = ()
+    other_source_ids: Sequence[str] = ()
     patch: str = ""
     # How long the text was with the reader's contact details in it, if it had any.
-    filled: int = 0
+    filled_length: int = 0
     # If the budget had room for only a part: its start and end, and 1 if a gap was marked after it.
     cut: Sequence[int] = ()
 
@@ -45,17 +45,17 @@ def recipe_of(entry: Entry, content: str, unfilled: str, pack_id: str) -> Recipe
     scored = entry.scored
     cut: Sequence[int] = ()
     told = whole = scored.content
-    if entry.text != whole and entry.text != _GAP + whole:
-        start = whole.index(told := entry.text.strip(_GAP))
+    if entry.text != whole and entry.text != GAP + whole:
+        start = whole.index(told := entry.text.strip(GAP))
         cut = start, start + len(told), len(entry.text) - entry.text.index(told) - len(told)
-    lead = content[: content.rindex(told)]
+    prefix = content[: content.rindex(told)]
     if speaker := scored.document.speaker:
-        lead = lead.replace(speaker, _SPEAKER)
+        prefix = prefix.replace(speaker, _SPEAKER)
     sources = scored.made_from or [("", unfilled)]
     texts = [text for _, text in sources]
     return Recipe(
         [counted_checksum(text) if scored.artifact else (checksum(text),) for text in texts],
-        lead,
+        prefix,
         [source_id for source_id, _ in sources[1:]],
         "" if texts == [unfilled] else _patch(unfilled, "\n".join(texts).encode(), pack_id),
         0 if whole == unfilled else len(whole),
@@ -69,12 +69,12 @@ def retold(
     """The entry as it was told, from texts with its checksums. None if they do not give it."""
     joined = "\n".join(texts)
     text = _patched(recipe.patch, joined.encode(), pack_id) if recipe.patch else joined
-    if text is None or (recipe.filled and len(text := fill(text)) != recipe.filled):
+    if text is None or (recipe.filled_length and len(text := fill(text)) != recipe.filled_length):
         return None
     if recipe.cut:
         start, end, gaps = recipe.cut
-        text = text[start:end] + _GAP * gaps
-    return recipe.lead.replace(_SPEAKER, speaker) + text
+        text = text[start:end] + GAP * gaps
+    return recipe.prefix.replace(_SPEAKER, speaker) + text
 
 
 def _patch(text: str, source: bytes, pack_id: str) -> str:

@@ -33,7 +33,7 @@ class Reteller:
 
     def entries(self, reader: Scope, pack: PackRecord, *, all_users: bool) -> list[ToldEntry]:
         cited = [entry for entry in pack.entries if entry.sources]
-        ids = [i for entry in cited for i in (entry.sources[0], *entry.recipe.others)]
+        ids = [i for entry in cited for i in (entry.sources[0], *entry.recipe.other_source_ids)]
         lesson_ids = [i for i in ids if i.startswith("art_")]
         lessons = self.artifacts.texts(reader, lesson_ids, all_users=all_users)
         memory_ids = [i for i in ids if i not in lesson_ids]
@@ -47,7 +47,7 @@ class Reteller:
             if recipe.checksums and all(each in texts for each in _wanted(entry)):
                 pairs = zip(_wanted(entry), recipe.checksums, strict=True)
                 sources = [with_counts(texts[each], *counts) for each, (_, *counts) in pairs]
-                fill = self.contacts.filler(reader, sources if recipe.filled else ())
+                fill = self.contacts.filler(reader, sources if recipe.filled_length else ())
                 content = retold(recipe, sources, memory.said_by if memory else "", fill, pack.id)
             present = memory.content if memory else next(iter(lessons.get(own_id, ())), None)
             if content is None and present is None:
@@ -97,5 +97,5 @@ class Reteller:
 
 
 def _wanted(entry: PackedEntry) -> list[_Wanted]:
-    ids = entry.sources[0], *entry.recipe.others
+    ids = entry.sources[0], *entry.recipe.other_source_ids
     return [(i, first) for i, (first, *_) in zip(ids, entry.recipe.checksums, strict=False)]
