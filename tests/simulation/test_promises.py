@@ -28,7 +28,7 @@ if chosen := os.environ.get("ENGRAIN_TEST_SEEDS"):
     seeds = range(int(first), int(last or first) + 1)
     RUNS = [(backend, seed, 250) for backend in BACKENDS for seed in seeds]
 else:
-    RUNS = [("embedded", 0, 150), ("embedded", 1, 150), ("aws", 0, 60)]
+    RUNS = [("embedded", 0, 150), ("embedded", 1, 150), ("aws", 1, 60)]
 
 
 class QuickEmbedder:
