@@ -62,10 +62,11 @@ def test_with_nothing_running_what_one_process_is_told_the_next_knows(tmp_path):
             assert best["id"] in [citation["id"] for citation in reflected["citations"]]
 
             # Nothing asks for learning.
-            while not (await call("record_knowledge", action="list", kind="program"))["memories"]:
+            context = ""
+            while "a worked example" not in context:
                 await asyncio.sleep(0.1)
-            context = (await call("get_context", task="Publish the site"))["context"]
-            assert "pnpm install, then make site, then upload_site" in context
+                context = (await call("get_context", task="Publish the site"))["context"]
+            assert "1. Run `pnpm install`.\n  2. Run `make site`.\n  3. Call `upload" in context
 
             refusal = await call("write_lesson", True, title="Publish", steps=["Run `make up`."])
             assert "record_knowledge" in refusal
