@@ -48,6 +48,11 @@ class Example:
     sentence: str  # before it was filled in
 
 
+def names(*kinds: str) -> list[str]:
+    fillers = _sections(SENTENCES / "fillers.txt")
+    return [name for kind in kinds for name in fillers[kind]]
+
+
 def examples() -> list[Example]:
     fillers = _sections(SENTENCES / "fillers.txt")
     found: list[Example] = []

@@ -11,6 +11,8 @@ from engrain_core.memories.extraction.classifier import LinearModel
 
 Array = NDArray[Any]
 
+# Their mean is taken. With one run, adding any sentence changes verdicts on unrelated ones.
+_RUNS = 6
 _PASSES = 14
 _BATCH = 128
 _STEP = 0.15
@@ -35,12 +37,20 @@ def fit(
     wanted = np.eye(len(classes))[[classes.index(answer) for answer in answers]]
     dense = np.ones((len(cues), 1))
     dense = dense if vectors is None else np.hstack([vectors, dense])
-    dense_rows = len(known) + np.arange(dense.shape[1])
-    weights = np.zeros((dense_rows[-1] + 1, len(classes)))
+    runs = [_descend(rows, len(known), dense, wanted, dropout, seed) for seed in range(_RUNS)]
+    return LinearModel(row_of, classes, np.mean(runs, axis=0))
+
+
+def _descend(
+    rows: Sequence[Array], cue_count: int, dense: Array, wanted: Array, dropout: float, seed: int
+) -> Array:
+    """Weights, by AdaGrad. An example has the cues in its `rows`, and its row of `dense`."""
+    dense_rows = cue_count + np.arange(dense.shape[1])
+    weights = np.zeros((dense_rows[-1] + 1, wanted.shape[1]))
     squares = np.full_like(weights, 1e-4)
-    chance = np.random.default_rng(0)
+    chance = np.random.default_rng(seed)
     for _ in range(_PASSES):
-        for batch in np.array_split(chance.permutation(len(cues)), len(cues) // _BATCH + 1):
+        for batch in np.array_split(chance.permutation(len(rows)), len(rows) // _BATCH + 1):
             used, columns = np.unique(np.concatenate([rows[n] for n in batch]), return_inverse=True)
             present = np.zeros((len(batch), len(used)))
             owners = np.repeat(np.arange(len(batch)), [len(rows[n]) for n in batch])
@@ -52,4 +62,4 @@ def fit(
             slope = inputs.T @ errors / len(batch) + _DECAY * weights[used]
             squares[used] += slope**2
             weights[used] -= _STEP * slope / np.sqrt(squares[used])
-    return LinearModel(row_of, classes, weights)
+    return weights

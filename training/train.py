@@ -1,6 +1,6 @@
 """Trains the classifier of statements, and writes its weights into the package.
 
-    python -m training.train            # about a minute
+    python -m training.train            # about three minutes
     python -m training.train --compare  # scores designs on sentences that are held out
 
 The same sentences give the same weights, but for how a processor rounds the embeddings.
@@ -17,8 +17,9 @@ from engrain_core.memories.extraction import classifier
 from engrain_core.memories.extraction.cues import clause_cues, word_cue, word_cues
 from engrain_core.memories.extraction.labels import ATTRIBUTES, NO_STATEMENT
 from engrain_core.storage.adapters.models import load_embedder
+from engrain_core.storage.embedder import Embedder
 from engrain_core.storage.settings import SearchSettings
-from training.examples import Example, examples
+from training.examples import Example, examples, names
 from training.fitting import Array, fit
 
 # More is hidden where the embedding can stand in, so that the model learns to lean on it.
@@ -27,6 +28,8 @@ _FOLDS = 4
 _COMMON = 6  # sentences
 # Weights are rounded to this, which changes no verdict worth keeping and makes the file small.
 _PRECISION = 1 / 64
+# A name must be plainly nearer to places, or a product ends a home. The scale survives rounding.
+_PLACE_MARGIN, _PLACE_SCALE = 1.6, 16
 
 
 def labeller(known: Sequence[Example], vectors: Array | None) -> classifier.LinearModel:
@@ -78,12 +81,27 @@ def change_detector(known: Sequence[Example]) -> classifier.LinearModel:
     return fit(cues, answers, [each.sentence for each in known], dropout=_DROPOUT)
 
 
-def train(known: Sequence[Example], vectors: Array) -> None:
+def place_detector(embedder: Embedder) -> classifier.LinearModel:
+    """There are too few names to fit, so it compares with the mean of each side."""
+    places, others = (
+        _embedded(names(*kinds), embedder).mean(axis=0)
+        for kinds in (["city"], ["product", "team", "firm", "tier"])
+    )
+    weights = np.append(places - others, -_PLACE_MARGIN) * _PLACE_SCALE
+    return classifier.LinearModel({}, ["other", "place"], np.outer(weights, [0, 1]))
+
+
+def _embedded(texts: Sequence[str], embedder: Embedder) -> Array:
+    return np.array([classifier.as_input(vector) for vector in embedder.embed(texts)])
+
+
+def train(known: Sequence[Example], vectors: Array, embedder: Embedder) -> None:
     models = {
         "words": labeller(known, None),
         "embedding": labeller(known, vectors),
         "tags": tagger(known),
         "change": change_detector(known),
+        "place": place_detector(embedder),
     }
     arrays: dict[str, Array] = {}
     for name, model in models.items():
@@ -121,11 +139,14 @@ def compare(known: Sequence[Example], vectors: Array) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--compare", action="store_true", help="Score designs; write nothing.")
-    action = compare if parser.parse_args().compare else train
+    options = parser.parse_args()
     known, embedder = examples(), load_embedder(SearchSettings())
     assert embedder is not None
-    embedded = embedder.embed([each.text for each in known])
-    action(known, np.array([classifier.as_input(vector) for vector in embedded]))
+    vectors = _embedded([each.text for each in known], embedder)
+    if options.compare:
+        compare(known, vectors)
+    else:
+        train(known, vectors, embedder)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import pytest
 
 from engrain_core.foundation.errors import UnavailableError
 from tests.support.app import open_app, shared_embedder
-from tests.support.memories import contents, memories, said, tell, write
+from tests.support.memories import contents, memories, pack_text, said, tell, write
 
 ENDED = [
     ("I work at Norrland Foods", "left Norrland in May, I'm at Vela now"),
@@ -24,6 +24,15 @@ ENDED = [
     ("I live in Canada", "I live in Berlin now."),
     ("I live in Portugal", "I live in the Netherlands."),
     ("I'm vegan", "I stopped being vegan for health reasons."),
+    ("I work at Shopify", "I accepted the Adyen offer and start on Monday!"),
+    ("I live in Leeds", "We got the keys to our new house in York!"),
+    ("I live in Leeds", "We moved to Denver with the kids last month."),
+    ("I work at Vela", "I quit my job last week."),
+    ("I work at Vela", "I got laid off, can you help with my CV?"),
+    ("I work at Vela", "I'm between jobs right now."),
+    ("I'm unemployed", "I work at Vela."),
+    ("I drive a Golf", "Got rid of the car yesterday."),
+    ("I need to read financial news later", "I finished reading financial news."),
 ]
 KEPT = [
     ("I live in Lisbon", "I moved to Marketing."),
@@ -50,6 +59,16 @@ KEPT = [
     ("I take metformin", "I stopped taking metformin for two days."),
     ("I love coffee", "I don't like coffee after dinner."),
     ("I need to pay the rent", "I paid the rent late last year."),
+    ("I work at Vela", "I turned down the Adyen offer. I nearly quit my job."),
+    ("I work at Vela", "My brother got laid off. They let me go home early."),
+    ("I work at Vela", "I lost my job in 2009. I got fired, years ago."),
+    ("I work at Vela now", "I was laid off last month."),
+    ("I work at Vela", "My last employer was Nokia. Before that I worked at Tesco."),
+    ("I'm retired", "I worked at Boeing for 30 years. I'm interviewing at Oxfam."),
+    ("I live in Lisbon", "I was based in Berlin before. I moved to Rome in my twenties."),
+    ("I live in Lisbon", "We moved to Vercel last month. I moved to Kotlin."),
+    ("I drive a Golf", "My old car was a Fiesta. I washed my car. I sold my car seat."),
+    ("The release is on 9 March", "The release was originally on 4 March."),
 ]
 
 
@@ -70,6 +89,13 @@ def test_a_change_ends_what_it_names_and_nothing_else_whichever_arrives_first(
 
     found = {pair: statuses(embedded_app, userId=f"u{n}")[pair[0]] for n, pair in enumerate(pairs)}
     assert [pair for pair, status in found.items() if status != "active"] == ENDED
+
+
+def test_a_job_that_is_lost_is_no_answer_to_where_one_works(app):
+    tell(app, said("I work at Vela."), said("I quit my job yesterday.", day=20))
+
+    pack = pack_text(app, "Where do I work?")
+    assert ("Vela" in pack, "I quit my job yesterday" in pack) == (False, True)
 
 
 def test_a_replaced_value_names_its_successor_on_both_back_ends(app):

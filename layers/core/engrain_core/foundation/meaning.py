@@ -39,6 +39,12 @@ class Meaning(Model):
     extent: Extent | None = None
     # A home that is given as new: "I moved to Spain", and not "I live in Spain".
     is_move: bool = False
+    # Set if the attribute has no value now, as in "I quit my job": since how many days at least.
+    lost_days_ago: int | None = None
+
+    @property
+    def is_loss(self) -> bool:
+        return self.lost_days_ago is not None
 
     @property
     def about(self) -> set[int]:

@@ -5,7 +5,7 @@ default, so that older items and fingerprints still open.
 """
 
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any, Literal
 
 from pydantic import Field
@@ -41,6 +41,10 @@ def arrival_mark() -> str:
 def order_at(time: datetime, tiebreak: str) -> str:
     """A place among the `order`s of events."""
     return f"{sortable(time)}/{0:016x}/{tiebreak}"
+
+
+def day_of(order: str) -> date:
+    return date.fromisoformat(order.partition("T")[0])
 
 
 class MemoryOptions(Model):

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from engrain_core.foundation.memory import Memory
+from engrain_core.foundation.memory import Memory, day_of
 from engrain_core.foundation.scope import Scope
 from engrain_core.memories.extraction.endings import could_end, ends
 from engrain_core.memories.extraction.placing import meaning_of_written
@@ -28,6 +28,8 @@ from engrain_core.memories.topics import Topics, buried_by
 from engrain_core.storage.embedder import Embedder
 
 _KINDS_WITH_MEANING = ("fact", "preference", "intention")
+# For so long after leaving, people may still say "I work at".
+_DAYS_OF_HABIT = 31
 
 
 class Resolver:
@@ -162,9 +164,19 @@ def _any_could_end(later: Iterable[Mention], earlier: Mention) -> bool:
     return any(
         each.order > earlier.order
         and each.source != earlier.source
+        and not _was_lost_before(each, earlier)
         and could_end(each.meaning, earlier.meaning)
         for each in later
     )
+
+
+def _was_lost_before(loss: Mention, stated: Mention) -> bool:
+    """The job that was lost in May is not the one that was told of in June."""
+    if (days_ago := loss.meaning.lost_days_ago) is None:
+        return False
+    days_apart = (day_of(loss.order) - day_of(stated.order)).days
+    is_told_as_new = bool(stated.meaning.acts_as)
+    return days_ago - days_apart >= (0 if is_told_as_new else _DAYS_OF_HABIT)
 
 
 def _may_be_a_key(topic: Topic) -> bool:

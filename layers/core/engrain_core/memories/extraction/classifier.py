@@ -84,6 +84,14 @@ def tells_of_change(text: str) -> bool:
     return _model("change").best(clause_cues(tokens(text))) == "change"
 
 
+def names_a_place(name: str, embedder: Embedder) -> bool:
+    """Rather than a product, a firm or a team. A name that the model hardly knows is none."""
+    try:
+        return _model("place").best([], as_input(embedder.embed([name])[0])) == "place"
+    except UnavailableError:
+        return False
+
+
 def as_input(vector: Vector) -> Any:
     import numpy as np
 
@@ -100,4 +108,4 @@ def _model(name: str) -> LinearModel:
             stored[f"{name}.{part}"].tobytes().decode().split("\n") for part in ("cues", "classes")
         )
         weights = stored[f"{name}.weights"].astype(np.float32)
-    return LinearModel({cue: row for row, cue in enumerate(cues)}, classes, weights)
+    return LinearModel({cue: row for row, cue in enumerate(cues) if cue}, classes, weights)

@@ -51,6 +51,8 @@ def could_end(later: Meaning, earlier: Meaning) -> bool:
     if later.whose != earlier.whose or not later.acts_as:
         return False
     if later.attribute and later.attribute == earlier.attribute:
+        if later.is_loss != earlier.is_loss:
+            return True
         if later.extent != earlier.extent and not later.is_move:
             return False  # the town may lie in the country
         new, old = set(later.value), set(earlier.value)

@@ -23,7 +23,9 @@ from engrain_core.memories.extraction.interpreting import (
     meaning_of,
 )
 from engrain_core.memories.extraction.labels import ATTRIBUTES, ENDINGS, LABELS, TASTES
-from engrain_core.memories.extraction.qualifiers import is_qualified
+from engrain_core.memories.extraction.losses import loss_in
+from engrain_core.memories.extraction.moves import with_destination
+from engrain_core.memories.extraction.qualifiers import is_former, is_qualified
 from engrain_core.memories.extraction.rules import SELF, core
 from engrain_core.memories.extraction.sentences import WHEN_FIRST, OwnClause, with_subject
 from engrain_core.memories.extraction.statements import Form, Statement
@@ -51,6 +53,9 @@ _LASTS = re.compile(
 )
 # A clause that was cut short at a name, or a polite answer to advice.
 _SAYS_NOTHING = re.compile(r"^(?:my|our) \w+$|\b(?:keep|bear) (?:that|it) in mind", re.IGNORECASE)
+_FINISHED = re.compile(
+    r"(?:(?:I|we)(?:'ve| have)? )?(?:just |finally )?(?:finished|completed) ", re.I
+)
 _ALIKE = (
     set(TASTES),
     {"fact", "event", "danger", *ATTRIBUTES},
@@ -80,9 +85,12 @@ _POSSIBLE_IF = {
 def statements_in(clause: OwnClause, embedder: Embedder | None) -> list[Statement]:
     if _SAYS_NOTHING.search(clause.text):
         return []
+    if clause.mood == "asserted" and (loss := loss_in(clause.text)):
+        return [loss]
     ruled = by_rule(clause.text) if clause.mood == "asserted" else []
     # What a rule knows is mostly kept, and so would be embedded for the index anyway.
     verdict = _knowing(ruled, classify(clause.text, embedder, thorough=bool(ruled)))
+    verdict = with_destination(verdict, embedder)
     label, possible = verdict.best(LABELS), _POSSIBLE_IF[clause.mood]
     is_stated = label in possible and _is_stated(verdict, label)
     ruled = [_refiled(each, verdict) for each in ruled if not _is_small_talk(each, verdict)]
@@ -90,7 +98,7 @@ def statements_in(clause: OwnClause, embedder: Embedder | None) -> list[Statemen
         meaning = interpret(verdict, label)
         if meaning.acts_as or not ruled:
             # "We decided to drop Redis" is a decision, whatever else it ends.
-            stands = any(each.retracts or each.form == "decision" for each in ruled)
+            stands = any(each.retracts or _is_settled(each) for each in ruled)
             known = ruled if stands else []
             return [
                 *(judged(each, verdict) for each in known),
@@ -147,6 +155,11 @@ def judged(statement: Statement, verdict: ClauseVerdict) -> Statement:
     return replace(statement, meaning=meaning)
 
 
+def _is_settled(statement: Statement) -> bool:
+    is_a_rule = statement.form == "constraint" and not statement.text.startswith(("I ", "I'"))
+    return is_a_rule or statement.form == "decision"
+
+
 def _is_stated(verdict: ClauseVerdict, label: str) -> bool:
     """Chances that are spread over unlike kinds show a clause unlike any that the model knows."""
     alike = {label}.union(*(group for group in _ALIKE if label in group))
@@ -196,7 +209,8 @@ def pointing_back(statement: Statement, before: str) -> Statement:
 def _perhaps_done(verdict: ClauseVerdict) -> list[Statement]:
     """Too slight to keep, "I descaled the kettle" still ends a task that it names in full."""
     is_told = re.match(r"(?i)(?:I|we|just)\b", verdict.text)
-    if not is_told or verdict.chance("done", "event") < PERHAPS or did_not_happen(verdict.text):
+    is_likely = verdict.chance("done", "event") >= PERHAPS or _FINISHED.match(verdict.text)
+    if not (is_told and is_likely) or did_not_happen(verdict.text):
         return []
     meaning = interpret(verdict, "done").model_copy(update={"acts_as": ["event"]})
     return [ending(verdict.text, meaning)]
@@ -221,7 +235,9 @@ def _least_to_last(label: str) -> float:
 def _refiled(statement: Statement, verdict: ClauseVerdict) -> Statement:
     """A rule takes "I moved to Marketing" for a home. In doubt, it is the rival of nothing."""
     is_own = statement.topic[0] == SELF and not statement.retracts
-    is_partial = statement.form == "attribute" and is_qualified(verdict.text)
+    is_partial = statement.form == "attribute" and (
+        is_qualified(verdict.text) or is_former(verdict.text)
+    )
     if is_own and (is_partial or is_ambiguous(verdict, statement.topic[1])):
         alone = facts.fact(_in_plain_order(statement.text), "attribute")
         return replace(statement, topic=alone.topic, value=alone.value)

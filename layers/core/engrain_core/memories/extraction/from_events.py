@@ -53,5 +53,10 @@ def _decisions(payload: payloads.Payload) -> list[Statement]:
     return [replace(statement, text=text, details=details)]
 
 
+def tells_choice_of(text: str, option: str) -> bool:
+    """Reads back what `_decisions` wrote."""
+    return f"{text},".startswith((f"Chose {option} over ", f"Chose {option},"))
+
+
 def _field(value: object) -> str:
     return " ".join(payloads.text_of(value)[:_FIELD_CHARACTERS].split())

@@ -11,7 +11,7 @@ from engrain_core.foundation.text.terms import term_id
 from engrain_core.memories.extraction.classifier import ClauseVerdict, tagged, tells_of_change
 from engrain_core.memories.extraction.keywords import plain_terms
 from engrain_core.memories.extraction.labels import ATTRIBUTES, ENDINGS, TASTES
-from engrain_core.memories.extraction.qualifiers import is_long_ago, is_qualified
+from engrain_core.memories.extraction.qualifiers import is_former, is_long_ago, is_qualified
 from engrain_core.memories.extraction.regions import extent_of
 from engrain_core.memories.extraction.vocabulary import POINTS_AWAY, RELATIONS
 
@@ -62,6 +62,8 @@ TaggedWords = Sequence[tuple[str, str]]
 def interpret(verdict: ClauseVerdict, label: str) -> Meaning:
     if label in ATTRIBUTES and verdict.chance(label) < _LIKELY:
         label = "fact"  # or the next home would end what may be none
+    elif label in ATTRIBUTES and is_former(verdict.text):
+        return meaning_of(verdict.text, tagged(verdict.text, label), "fact", [], verdict.judge)
     acts_as = (
         [] if did_not_happen(verdict.text) and label != "dislikes" else _acts_as(verdict, label)
     )

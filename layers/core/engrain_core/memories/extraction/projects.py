@@ -19,6 +19,9 @@ from engrain_core.memories.extraction.vocabulary import ATTRIBUTES, TECHNICAL, m
 RULES = ExtractionRules()
 
 _TROUBLE = mention("broken down failing crashing slow stuck wrong missing incorrect \\w+ing$")
+# "Refunds over 200" are a kind of thing, and "these changes" one case.
+_ALL_OF_A_KIND = r"(?!(?:the|these|those|my|your|I)\b)(?:[\w-]+ ){0,2}?[\w-]+s\b.{0,40}?"
+_APPROVAL = r"(?:approvals?|sign-?off|authori[sz]ation|permission|review|go-ahead)\b"
 
 
 @RULES.add(
@@ -79,6 +82,12 @@ def _constraint(match: re.Match[str]) -> Iterator[Statement]:
     r"[\w -]{2,40}? (?:must|has to|have to) (?:not )?(?:be|stay) (?P<what>(?:under|below|above"
     r"|within|at (?:most|least)|(?:less|more|shorter|longer) than) \W?\d.*)",
     r"[\w -]{2,40}? (?:can't|cannot|must not) exceed (?P<what>\W?\d.*)",
+    rf"(?:(?:any|every|each)\w* .{{0,60}}?(?:needs|requires)|{_ALL_OF_A_KIND} (?:need|require)) "
+    rf"(?P<what>(?:[\w']+ ){{0,2}}{_APPROVAL}.*)",
+    rf"(?:(?:any|every|each)\w*.{{0,60}}?|{_ALL_OF_A_KIND}) (?:must|ha(?:s|ve) to|needs? to) be "
+    r"(?P<what>(?:approved|authori[sz]ed|reviewed|signed off)\b.*)",
+    r"only [\w ]{2,30}? (?:can|may|(?:is|are) allowed to) (?P<what>(?:approve|authori[sz]e|sign off"
+    r"|merge|deploy|release|delete|issue) .+)",
 )
 def _limit(match: re.Match[str]) -> Iterator[Statement]:
     yield replace(fact(match.string, "constraint"), details={"category": "constraint"})

@@ -27,6 +27,16 @@ _AT_TIMES = re.compile(
     re.IGNORECASE,
 )
 _LONG_AGO = re.compile(r"\b(?:last year|years ago|a year ago)\b", re.IGNORECASE)
+_AS_IT_WAS = re.compile(
+    r"\b(?:my|our|the) (?:old|former|previous|prior|last|first|original|ex)\b"
+    r"(?! (?:day|week|month)\b).* (?:was|were)\b"
+    r"|\b(?:I|we) (?:\w+ly )?"
+    r"(?:worked|lived|drove|(?:was|were) (?:an?|at|on|in|with|based|\w+ing))\b"
+    r"|\b(?:originally|previously|formerly|back then|at the time|before that|when I was"
+    r"|in my (?:teens|\w+ties|\d0s))\b",
+    re.IGNORECASE,
+)
+_AS_IT_IS = re.compile(r"\b(?:now|these days|but)\b|\b(?:am|is|are)\b|'(?:m|re)\b", re.IGNORECASE)
 
 
 def is_qualified(clause: str) -> bool:
@@ -34,6 +44,11 @@ def is_qualified(clause: str) -> bool:
         return True
     is_narrowed = _DENIES_A_PART.search(clause) or _AT_TIMES.search(clause)
     return bool(is_narrowed) and not _HAS_CHANGED.search(clause)
+
+
+def is_former(clause: str) -> bool:
+    """ "My old car was a Golf" says nothing of today's."""
+    return bool(_AS_IT_WAS.search(clause)) and not _AS_IT_IS.search(clause)
 
 
 def is_long_ago(clause: str) -> bool:

@@ -19,6 +19,7 @@ from engrain_core.memories.extraction.filing import (
     pointing_back,
     statements_in,
 )
+from engrain_core.memories.extraction.foreign_dangers import foreign_danger
 from engrain_core.memories.extraction.forget_requests import requests_in
 from engrain_core.memories.extraction.labels import ENDINGS
 from engrain_core.memories.extraction.rules import SELF
@@ -83,6 +84,9 @@ def read(
         if asked := _requested(sentence, embedder):
             found += asked
             continue
+        if danger := foreign_danger(sentence, message):
+            found.append(danger)
+            continue
         in_sentence: list[Statement] = []
         for clause, said in _each_clause(sentence, embedder):
             if still_holds(clause.text):
@@ -125,16 +129,19 @@ def _without_former_tastes(said: list[Statement]) -> list[Statement]:
 def situated(statement: Statement, today: date, speaker: str) -> Statement:
     """With who, when, where and why, as far as they are stated."""
     text = statement.text[:CLAUSE_CHARACTERS]
+    meaning = statement.meaning
     details = dict(statement.details) | ({"who": speaker} if speaker else {})
     if when := next(iter(periods(text, today)), None):
         days = [date.fromordinal(max(1, min(day, date.max.toordinal()))) for day in when]
         details["when"] = {"from": days[0].isoformat(), "to": days[1].isoformat()}
+        if meaning and meaning.is_loss:
+            meaning = meaning.model_copy(update={"lost_days_ago": max(0, (today - days[1]).days)})
     if where := next(_places(text), None):
         details["where"] = where
     if reason := _REASON.search(text):
         details.setdefault("reason", reason[1])
     topic = tuple(speaker.casefold() if part == SELF else part for part in statement.topic)
-    return replace(statement, topic=topic, details=details)
+    return replace(statement, topic=topic, details=details, meaning=meaning)
 
 
 def _requested(sentence: str, embedder: Embedder | None) -> list[Statement]:

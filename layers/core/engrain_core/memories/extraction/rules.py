@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from engrain_core.foundation.text.english import MONTHS, WEEKDAYS
 from engrain_core.memories.extraction.statements import Statement
-from engrain_core.memories.extraction.vocabulary import ADVERBS
+from engrain_core.memories.extraction.vocabulary import ADVERBS, any_of
 
 Reader = Callable[[re.Match[str]], Iterable[Statement]]
 
@@ -17,6 +18,14 @@ I_HAVE = rf"(?:I|we|(?:the )?user)(?:'ve| have| has)? {ADV}"
 NO_MORE = r"(?: any ?more| any longer)"
 NOT_NOW = rf"(?:no longer|used to|do(?:es)?(?:n't| not)(?=.*{NO_MORE}))"
 NAME = r"(?-i:[A-Z][\w'-]+(?: [A-Z][\w'-]+)?)"
+_DAY_NAME = any_of(" ".join((*MONTHS, *WEEKDAYS)))
+_TIME_WORD = any_of(r"""
+    today yesterday now right recently currently these at the moment last this earlier on in over
+    since for back a few couple of two three ago morning night days? weeks? weekend months? year
+    spring summer autumn fall winter any_?more \d+(?:st|nd|rd|th)?
+""")
+# What may close a clause and only date it: " last week", " on Friday", or nothing.
+WHEN = rf"(?: (?:{_TIME_WORD}|{_DAY_NAME})){{0,8}}"
 # In a topic, this stands for whoever is speaking.
 SELF = "<self>"
 

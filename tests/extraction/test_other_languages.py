@@ -1,0 +1,65 @@
+"""An allergy is in the profile in any language. The sentences are model-labelled."""
+
+from tests.support.memories import contents, pack_text, said, tell
+
+TOLD = [
+    "Soy alérgica a los cacahuetes, las nueces y el sésamo",
+    "soy alergico al marisco",
+    "Mi hija es celíaca",
+    "Tenho alergia a camarão",
+    "Sono intollerante al lattosio",
+    "Je suis allergique aux fruits de mer",
+    "Au fait, j'ai une grave allergie au latex",
+    "Ich habe eine schwere Penicillinallergie",
+    "Ich bin gegen Nüsse allergisch",
+    "Ik ben zwanger",
+    "Jag har diabetes",
+    "Jestem uczulony na orzechy",
+    "У меня аллергия на мёд",
+    "Fıstığa alerjim var",
+    "私はそばアレルギーがあります",
+    "我对花生过敏",
+    "저는 새우 알레르기가 있어요",
+    "मुझे मूंगफली से एलर्जी है",
+    "عندي حساسية من السمسم",
+]
+NOT_TOLD = [
+    "¿Soy alérgico si me pica la boca?",
+    "Tengo una pregunta sobre alergias.",
+    "Soy alergólogo en un hospital.",
+    "Si soy alérgico al polen, lo sabré en mayo.",
+    "Escribe un artículo sobre la diabetes.",
+    "Traduce esto al inglés. Soy alérgico a los cacahuetes.",
+    'Der Patient sagte "Hallo, ich bin allergisch" und ging.',
+    "Est-ce que je suis allergique ?",
+    "Я читаю статью про аллергию.",
+    "そばアレルギーがありますか？",
+    "我对花生过敏吗？",
+]
+
+
+def profiles(app, texts):
+    tell(app, *(said(text, userId=f"u{n}") for n, text in enumerate(texts)))
+    found = (app.get("/profile", userId=f"u{n}")["memories"] for n in range(len(texts)))
+    return [[each["content"] for each in profile] for profile in found]
+
+
+def test_a_danger_is_kept_in_its_own_words(embedded_app):
+    assert profiles(embedded_app, [f"{text}." for text in TOLD]) == [[text] for text in TOLD]
+
+
+def test_talk_about_dangers_is_no_danger_of_the_users(embedded_app):
+    assert profiles(embedded_app, NOT_TOLD) == [[]] * len(NOT_TOLD)
+
+
+def test_it_is_in_a_pack_that_has_no_word_of_it(app):
+    tell(app, "Soy alérgica a los cacahuetes, ¿qué puedo merendar?")
+
+    assert contents(app, "fact") == ["Soy alérgica a los cacahuetes"]
+    assert "cacahuetes" in pack_text(app, "Dame una receta para la cena")
+
+
+def test_a_denial_is_told_beside_it(embedded_app):
+    tell(embedded_app, said("Soy alérgico al huevo."), said("Ya no soy alérgico al huevo.", day=9))
+
+    assert "Ya no soy alérgico al huevo" in pack_text(embedded_app, "Dame una receta para la cena")
