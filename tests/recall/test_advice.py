@@ -10,6 +10,7 @@ from tests.support.app import message, open_app
 from tests.support.history import deployments
 from tests.support.memories import pack_text, said, tell, write
 from tests.support.opensearch import temporary_index
+from tests.support.runs import learned, run
 
 MEMORIES = {
     "en": ["I live in Leeds.", "My dog is called Rex.", "Thanks, that was great!", "I drink tea."],
@@ -392,3 +393,26 @@ def test_a_standing_wish_brings_no_later_turn_that_only_shares_its_subject(embed
     tell(embedded_app, said(f"{wish}."), said("I don't get this TypeScript example.", day=5))
 
     assert pack_text(embedded_app, "How do glaciers move?").partition(": ")[2] == wish
+
+
+def test_asked_how_the_procedure_stands_in_for_its_earlier_runs(embedded_app):
+    tell(embedded_app, *deployments(6))
+
+    pack = embedded_app.synthesize("How do I deploy?")
+    assert {entry["section"] for entry in pack["entries"]} == {"procedures", "failures"}
+
+
+def test_a_rule_about_approval_goes_with_the_procedure(embedded_app):
+    rule = "Deploys of the ledger service need my approval first"
+    tell(embedded_app, *deployments(6), f"{rule}.")
+
+    told = pack_text(embedded_app, "Deploy the ledger service")
+    assert ("1. Call `build_image`" in told, rule in told) == (True, True)
+
+
+def test_a_lesson_on_what_to_choose_stands_in_for_each_choice(embedded_app):
+    choice = {"options": ["canary", "all at once"], "chosen": "canary", "reasoning": "it is safer"}
+    learned(embedded_app, *(run(n, ("decision", choice), "roll_out") for n in range(6)))
+
+    told = pack_text(embedded_app, "Canary or all at once?")
+    assert ('Choose "canary"' in told, "Chose canary" in told) == (True, False)

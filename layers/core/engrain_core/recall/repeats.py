@@ -5,7 +5,9 @@ import re
 from array import array
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
+from engrain_core.artifacts.patterns.choices import option_advised
 from engrain_core.events.search.documents import (
     is_by_assistant,
     is_later_passage,
@@ -18,6 +20,7 @@ from engrain_core.foundation.scope import EVERYONE
 from engrain_core.foundation.text.entities import identifiers
 from engrain_core.foundation.text.languages import stem_text
 from engrain_core.foundation.text.passages import sentences
+from engrain_core.memories.extraction.from_events import tells_choice_of
 from engrain_core.recall.query import Query, is_request
 from engrain_core.recall.scored import Scored
 from engrain_core.recall.stored import QUOTING_KINDS, stands_in
@@ -30,8 +33,14 @@ _ECHO_EXTRA_TERMS = 5  # "Sure! As you mentioned earlier, ..., which is lovely."
 _NEARLY_ALL = 0.8
 _REMARK_CHARACTERS = 120  # a longer turn that opens a session is its request
 _LIKELY_BESIDE_A_PROCEDURE = math.log(0.2)
-_OF_ONES_OWN_CASE = re.compile(r"\b(?:I|[Mm][ey]|[Yy]our?|[Pp]lease)\b")
+_OF_ONES_OWN_CASE = re.compile(
+    r"\b(?:I|[Mm][ey](?! (?:approval|sign-?off|permission|review))|[Yy]our?|[Pp]lease)\b"
+)
 _REQUESTS = re.compile(r"\b(?:I(?: need| want|.d like)|(?:can|could) you|go ahead|please)\b", re.I)
+_ASKS_HOW = re.compile(
+    r"\W*(?:how (?:to|(?:do|can|should) (?:I|we|you))|what are the steps to)\b",
+    re.IGNORECASE,
+)
 _NUMBER = re.compile(r"\d+")
 
 
@@ -62,6 +71,8 @@ def beside(given: Sequence[Scored], found: Sequence[Scored]) -> list[Scored]:
 
 def beside_a_procedure(query: Query, memories: Sequence[Scored]) -> list[Scored]:
     """For a task, a procedure stands in for earlier requests of its kind, and their talk."""
+    if how := _ASKS_HOW.match(query.text):
+        query = replace(query, text=query.text[how.end() :].strip(" ?"), is_task=True)
     if not is_request(query):
         return list(memories)
     return [
@@ -69,6 +80,13 @@ def beside_a_procedure(query: Query, memories: Sequence[Scored]) -> list[Scored]
         for each in memories
         if not (_is_another_case(each, query) or (query.is_task and _is_earlier_talk(each)))
     ]
+
+
+def beside_choices(memories: Sequence[Scored], artifacts: Sequence[Scored]) -> list[Scored]:
+    """A lesson on what to choose stands in for each time that it was chosen."""
+    advised = [option_advised(each.artifact.title) for each in artifacts if each.artifact]
+    options = list(filter(None, advised))
+    return [m for m in memories if not any(tells_choice_of(m.document.text, o) for o in options)]
 
 
 def _is_earlier_talk(each: Scored) -> bool:

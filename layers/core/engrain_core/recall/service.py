@@ -49,7 +49,7 @@ from engrain_core.recall.packs.recipes import recipe_of
 from engrain_core.recall.packs.sources import with_sources
 from engrain_core.recall.packs.store import PackedEntry, PackRecord, PackStore
 from engrain_core.recall.query import parse_query
-from engrain_core.recall.repeats import STATEMENT_KINDS, beside, beside_a_procedure
+from engrain_core.recall.repeats import STATEMENT_KINDS, beside, beside_a_procedure, beside_choices
 from engrain_core.recall.scored import Scored, has_procedure
 from engrain_core.recall.selection import Selection
 from engrain_core.recall.settings import RecallSettings
@@ -234,6 +234,7 @@ class Recall:
         artifacts = list(steered(pack_artifacts(found, steering, least), steering.weights, now))
         memories = without_repeats(found.query.text, memories, artifacts)
         artifacts, memories = with_authority(found, artifacts, memories, kinds, steering.fading)
+        memories = beside_choices(memories, artifacts)
         # Earlier runs of a procedure that the agent cannot follow help it no more than that does.
         if has_procedure(artifacts) or (
             found is not unfiltered and has_procedure(pack_artifacts(unfiltered, steering, least))

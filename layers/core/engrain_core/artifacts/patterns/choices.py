@@ -160,6 +160,11 @@ def _draft(
     )
 
 
+def option_advised(title: str) -> str:
+    """Reads back what `_draft` wrote. Empty for the title of any other lesson."""
+    return title.split('"')[1] if title.startswith('Choose "') else ""
+
+
 def _chance(decisions: Sample[ObservedDecision], best: str) -> float:
     """How easily luck would make an option succeed this often, or this much more than others."""
     outcomes = [(case.fact["chosen"] == best, case.fact["succeeded"]) for case in decisions.cases]

@@ -22,6 +22,7 @@ from engrain_core.recall.ranking.updates import with_updates
 from engrain_core.recall.repeats import STATEMENT_KINDS, said_once
 from engrain_core.recall.scored import Scored
 from engrain_core.recall.settings import RecallSettings
+from engrain_core.recall.stored import QUOTING_KINDS
 from engrain_core.storage.index import Document
 from engrain_core.storage.reranker import Reranker
 
@@ -144,6 +145,7 @@ def _chances_with_the_set(
         chance = chance * ~asked.strangers
     if found.query.asks_to_dos:  # "that is done" has a list's words, and is not on it
         chance[[new for _, new in pool.successions]] = 0
+        chance[[document.kind in QUOTING_KINDS for document in pool.documents]] = 0
     chance = chance + (members | asked.bearing) * np.maximum(least, _MEMORY_BESIDE_A_SET)
     return np.asarray(chance * (eligible & (chance >= least)))
 
