@@ -60,6 +60,19 @@ def test_a_session_in_the_group_never_gets_a_lesson_and_still_gets_facts(app):
     assert is_told(app)
 
 
+def test_reflect_and_a_briefing_tell_lessons_only_outside_the_group(app):
+    set_share(app, 0.5)
+    sessions = {is_told(app, f"s{n}"): f"s{n}" for n in range(40)}
+    for told, session in sessions.items():
+        goal = app.post("/goals", {"text": QUERY, "sessionId": session})
+        briefing = app.post(f"/goals/{goal['id']}/briefing", {})
+        reflection = app.post("/reflect", {"query": QUERY, "sessionId": session})
+        assert ["order_toner" in each for each in (briefing["text"], reflection["answer"])] == [
+            told
+        ] * 2
+    assert len(sessions) == 2
+
+
 @pytest.mark.slow
 def test_the_groups_are_compared_once_each_has_enough_sessions(app):
     set_share(app, 0.5)

@@ -44,20 +44,20 @@ class Briefings:
         self._recall = recall
         self._tuning = tuning
 
-    def make(self, goal: GoalState) -> Briefing:
+    def make(self, goal: GoalState, *, in_control_group: bool) -> Briefing:
+        """In a control group it has only what the goal's own attempts have shown."""
         scope, tuning = goal.scope, self._tuning
         recent = self._store.attempts(goal, len(goal.history) - _RECENT_ATTEMPTS, _RECENT_ATTEMPTS)
         queries = _queries(goal, recent)
-        packs = [
-            self._pack(scope, query, tuning.briefing_tokens // len(queries)) for query in queries
-        ]
+        asked = [] if in_control_group else queries
+        packs = [self._pack(scope, query, tuning.briefing_tokens // len(asked)) for query in asked]
         entries = {e["provenance"][0]["sourceId"]: e for pack in packs for e in pack.entries}
         stored = self._knowledge.get_many(scope, entries)
         relevant = [memory for memory in stored.values() if memory.kind == insights.KIND]
         for memory in relevant:
             del entries[memory.id]
         parts = _sorted_into_parts(entries)
-        lessons = self._best_insights(goal, queries, relevant)
+        lessons = self._best_insights(goal, asked, relevant)
         return Briefing(
             goal=goal.view(),
             queries=queries,

@@ -37,7 +37,7 @@ def build_goals(
     # A report publishes its own insight. The job picks up after one that died.
     job = Job(insights.run, insights.tenants, timedelta(minutes=5), before_compiling=True)
     return Feature(
-        routes=[routes(goals, reports, briefings).under("goals")],
+        routes=[routes(goals, reports, briefings, recall.groups).under("goals")],
         jobs={"insights": job},
         partitions=_PARTITIONS.split(),
         erase=Erase(

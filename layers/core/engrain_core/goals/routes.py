@@ -18,10 +18,11 @@ from engrain_core.goals.models import (
 from engrain_core.goals.reports import Reports
 from engrain_core.goals.service import NO_SUCH_GOAL, Goals
 from engrain_core.goals.state import GoalState
+from engrain_core.recall.control_group.service import ControlGroups
 from engrain_core.runtime.web.routes import Routes
 
 
-def routes(goals: Goals, reports: Reports, briefings: Briefings) -> Routes:
+def routes(goals: Goals, reports: Reports, briefings: Briefings, groups: ControlGroups) -> Routes:
     routes = Routes("Goals")
 
     @routes.post("/goals", needs=Permission.NAMESPACE_WRITE)
@@ -55,7 +56,8 @@ def routes(goals: Goals, reports: Reports, briefings: Briefings) -> Routes:
         """Gather what is known that bears on a goal and its last error."""
         goal = _allowed(call, goals.get(call.organization, goal_id), body)
         reader = goal.scope.among(multi=call.namespace(goal.scope).audience == "multi")
-        return briefings.make(goal.model_copy(update={"scope": reader}))
+        goal = goal.model_copy(update={"scope": reader})
+        return briefings.make(goal, in_control_group=groups.withholds(call, reader))
 
     @routes.post("/goals/<goal_id>/attempts", needs=Permission.NAMESPACE_WRITE)
     def report(call: Call, goal_id: str, body: AttemptReport) -> AttemptVerdict:

@@ -62,6 +62,7 @@ _PARTITIONS = """
 @dataclass(frozen=True, kw_only=True)
 class RecallFeature(Feature):
     service: Recall
+    groups: ControlGroups
     # POST /recall and POST /synthesize.
     reads: Routes
     on_retrieved: Listeners[[Sequence[Used]]]
@@ -149,7 +150,7 @@ def build_recall(
             reads,
             pack_routes(packs, reteller),
             lineage_routes(lineage, artifacts.service).under("lineage"),
-            reflect_routes(reflect, vault.queries, vault.contacts).under("reflection"),
+            reflect_routes(reflect, vault.queries, vault.contacts, groups).under("reflection"),
             mental_model_routes(models, memories.listing, memories.visible, memories.editor).under(
                 "reflection"
             ),
@@ -196,6 +197,7 @@ def build_recall(
             counted={"packs": packs.owned},
         ),
         sections=sections(table),
+        groups=groups,
         service=service,
         reads=reads,
         on_retrieved=on_retrieved,

@@ -62,12 +62,15 @@ class EvidenceSources:
     clock: Clock
     # For an answer that is kept: it must not outlast what it quotes.
     only_lasting: bool = False
+    in_control_group: bool = False
     # Is told what each search had to do without.
     note_missing: Callable[[Sequence[Missing]], None] = lambda missing: None
 
     def search(self, scope: Scope, query: str, kinds: Sequence[str]) -> list[ReflectEvidence]:
         """In recall's order. A turn that only repeats the question is no evidence."""
         request = RecallRequest.model_construct(query=query, kinds=list(kinds), limit=_SEARCHED)
+        if self.in_control_group:
+            request.withhold_lessons()
         recalled = self.recall.recall(scope, request)
         self.note_missing(recalled.degraded)
         hits = [h for h in recalled.results if h.content != query.strip()]

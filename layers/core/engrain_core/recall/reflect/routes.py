@@ -10,6 +10,7 @@ from engrain_core.memories.editing import Editor
 from engrain_core.memories.listing import Listing
 from engrain_core.memories.models import Deleted
 from engrain_core.memories.visible import VisibleMemories
+from engrain_core.recall.control_group.service import ControlGroups
 from engrain_core.recall.reflect.disposition import Disposition, DispositionChange
 from engrain_core.recall.reflect.mental_models import KIND, NO_SUCH_MODEL, MentalModels, view
 from engrain_core.recall.reflect.models import (
@@ -28,14 +29,15 @@ from engrain_core.vault.queries import Queries
 READ, WRITE = Permission.NAMESPACE_READ, Permission.NAMESPACE_WRITE
 
 
-def routes(service: Reflect, queries: Queries, contacts: Contacts) -> Routes:
+def routes(service: Reflect, queries: Queries, contacts: Contacts, groups: ControlGroups) -> Routes:
     routes = Routes("Reflect")
 
     @routes.post("/reflect", needs=READ)
     def reflect(call: Call, body: ReflectRequest) -> Reflection:
         """Answer a question from memory, with citations."""
         scope = call.scope(body)
-        reflection = service.answer(scope, queries.question(scope, body.query))
+        question = queries.question(scope, body.query)
+        reflection = service.answer(scope, question, in_control_group=groups.withholds(call, scope))
         # Only now, so that no language model is sent them.
         quoted = [each for each in reflection.citations if each.kind in MEMORY_KINDS]
         fill = contacts.filler(scope, (each.content for each in quoted))

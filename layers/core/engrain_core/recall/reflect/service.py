@@ -23,9 +23,11 @@ class Reflect:
     model: LanguageModel | None
     seconds: float
 
-    def answer(self, scope: Scope, question: str) -> Reflection:
+    def answer(self, scope: Scope, question: str, *, in_control_group: bool) -> Reflection:
         missing: set[Missing] = set()
-        sources = replace(self.sources, note_missing=missing.update)
+        sources = replace(
+            self.sources, note_missing=missing.update, in_control_group=in_control_group
+        )
         reflection = self._answer(sources, scope, question)
         return reflection.model_copy(update={"degraded": sorted(missing)})
 
