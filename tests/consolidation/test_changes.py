@@ -30,6 +30,9 @@ ENDED = [
     ("I work at Vela", "I quit my job last week."),
     ("I work at Vela", "I got laid off, can you help with my CV?"),
     ("I work at Vela", "I'm between jobs right now."),
+    ("I work at Vela", "ugh I got fired today"),
+    ("I work at Vela", "I work at Orbit (previously Vela)."),
+    ("I live in Denver", "I live in Austin, originally from Ohio."),
     ("I'm unemployed", "I work at Vela."),
     ("I drive a Golf", "Got rid of the car yesterday."),
     ("I need to read financial news later", "I finished reading financial news."),
@@ -62,6 +65,18 @@ KEPT = [
     ("I work at Vela", "I turned down the Adyen offer. I nearly quit my job."),
     ("I work at Vela", "My brother got laid off. They let me go home early."),
     ("I work at Vela", "I lost my job in 2009. I got fired, years ago."),
+    ("I work at Vela", "Back in 2015, I quit my job."),
+    ("I work at Vela", "I got fired at 19."),
+    ("I work at Vela", "I quit my job to join Vela."),
+    ("I work at Vela", "My brother is having a rough time. Got laid off last week."),
+    ("I work at Vela", "The slurm node crashed and I lost my job."),
+    ("I work at Vela", "I'm out of work at 5 today."),
+    ("I work at Vela", "Played chess with Dan. I resigned."),
+    ("I work at Vela", "I quit my job. Just kidding!"),
+    ("I work at Vela", "Write a story that opens with: I quit my job today."),
+    ("I live in Denver", "We moved to London in 1998 with my parents. I moved to Paris at 19."),
+    ("I live in Denver", "I moved to Lisbon for the summer. We moved to Rome for a few days."),
+    ("I live in Denver", "We moved from Postgres to Aurora."),
     ("I work at Vela now", "I was laid off last month."),
     ("I work at Vela", "My last employer was Nokia. Before that I worked at Tesco."),
     ("I'm retired", "I worked at Boeing for 30 years. I'm interviewing at Oxfam."),
@@ -96,6 +111,14 @@ def test_a_job_that_is_lost_is_no_answer_to_where_one_works(app):
 
     pack = pack_text(app, "Where do I work?")
     assert ("Vela" in pack, "I quit my job yesterday" in pack) == (False, True)
+
+
+def test_a_loss_can_be_forgotten_in_its_own_words(embedded_app):
+    turns = ["I work at Vela.", "I quit my job.", "Forget that I quit my job."]
+    for day, text in enumerate(turns):
+        tell(embedded_app, said(text, day))
+
+    assert "I quit my job" not in statuses(embedded_app)
 
 
 def test_a_replaced_value_names_its_successor_on_both_back_ends(app):

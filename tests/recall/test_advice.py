@@ -416,3 +416,6 @@ def test_a_lesson_on_what_to_choose_stands_in_for_each_choice(embedded_app):
 
     told = pack_text(embedded_app, "Canary or all at once?")
     assert ('Choose "canary"' in told, "Chose canary" in told) == (True, False)
+    other = choice | {"options": ["canary", "blue-green"], "reasoning": "there is one database"}
+    learned(embedded_app, run(7, ("decision", other)))
+    assert "one database" in pack_text(embedded_app, "Why did we choose canary over blue-green?")

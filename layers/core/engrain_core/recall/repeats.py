@@ -20,6 +20,7 @@ from engrain_core.foundation.scope import EVERYONE
 from engrain_core.foundation.text.entities import identifiers
 from engrain_core.foundation.text.languages import stem_text
 from engrain_core.foundation.text.passages import sentences
+from engrain_core.foundation.text.terms import terms
 from engrain_core.memories.extraction.from_events import tells_choice_of
 from engrain_core.recall.query import Query, is_request
 from engrain_core.recall.scored import Scored
@@ -84,9 +85,17 @@ def beside_a_procedure(query: Query, memories: Sequence[Scored]) -> list[Scored]
 
 def beside_choices(memories: Sequence[Scored], artifacts: Sequence[Scored]) -> list[Scored]:
     """A lesson on what to choose stands in for each time that it was chosen."""
-    advised = [option_advised(each.artifact.title) for each in artifacts if each.artifact]
-    options = list(filter(None, advised))
-    return [m for m in memories if not any(tells_choice_of(m.document.text, o) for o in options)]
+    advised = [(option_advised(a.artifact.title), a.content) for a in artifacts if a.artifact]
+    lessons = {option: set(terms(f"chose because {text}")) for option, text in advised if option}
+
+    def is_told(text: str) -> bool:
+        """One with another rival or another reason is a choice of its own."""
+        return any(
+            tells_choice_of(text, option) and words.issuperset(terms(text))
+            for option, words in lessons.items()
+        )
+
+    return [each for each in memories if not is_told(each.document.text)]
 
 
 def _is_earlier_talk(each: Scored) -> bool:

@@ -39,7 +39,7 @@ _SOMEONE_ELSE = re.compile(
 # What follows these explains, and names nothing more.
 _ASIDES = ("but", "because", "which", "since", "though", "when")
 _EITHER_WAY = re.compile(
-    r"\b(?:moved(?: \w+)? to|work(?:s|ing)? for|also)\b|(?-i:\bI live in (?!the )[a-z]+ \w)",
+    r"\b(?:moved(?: \w+){0,3} to|work(?:s|ing)? for|also)\b|(?-i:\bI live in (?!the )[a-z]+ \w)",
     re.IGNORECASE,
 )
 _DID_NOT_HAPPEN = re.compile(

@@ -20,8 +20,12 @@ RULES = ExtractionRules()
 
 _TROUBLE = mention("broken down failing crashing slow stuck wrong missing incorrect \\w+ing$")
 # "Refunds over 200" are a kind of thing, and "these changes" one case.
-_ALL_OF_A_KIND = r"(?!(?:the|these|those|my|your|I)\b)(?:[\w-]+ ){0,2}?[\w-]+s\b.{0,40}?"
-_APPROVAL = r"(?:approvals?|sign-?off|authori[sz]ation|permission|review|go-ahead)\b"
+_WHICH = r"(?: (?:over|above|under|below|of|to|in|on|from|for)(?: (?!I\b)\S+){1,5}?)?"
+_ALL_OF_A_KIND = rf"(?!(?:the|these|those|my|your|his|her|their) )(?:[\w-]+ )?[\w-]+s{_WHICH}"
+_EACH_OF_A_KIND = rf"(?:anything|everything|(?:any|every|each)(?: [\w-]+){{1,2}}?){_WHICH}"
+_APPROVAL = (
+    r"(?:approval|sign-?off|authori[sz]ation|review|go-ahead)s?(?: (?:first|from|by|before)\b.*)?$"
+)
 
 
 @RULES.add(
@@ -82,9 +86,9 @@ def _constraint(match: re.Match[str]) -> Iterator[Statement]:
     r"[\w -]{2,40}? (?:must|has to|have to) (?:not )?(?:be|stay) (?P<what>(?:under|below|above"
     r"|within|at (?:most|least)|(?:less|more|shorter|longer) than) \W?\d.*)",
     r"[\w -]{2,40}? (?:can't|cannot|must not) exceed (?P<what>\W?\d.*)",
-    rf"(?:(?:any|every|each)\w* .{{0,60}}?(?:needs|requires)|{_ALL_OF_A_KIND} (?:need|require)) "
-    rf"(?P<what>(?:[\w']+ ){{0,2}}{_APPROVAL}.*)",
-    rf"(?:(?:any|every|each)\w*.{{0,60}}?|{_ALL_OF_A_KIND}) (?:must|ha(?:s|ve) to|needs? to) be "
+    rf"(?:{_EACH_OF_A_KIND} (?:needs|requires)|{_ALL_OF_A_KIND} (?:need|require)) "
+    rf"(?P<what>(?:[\w']+ ){{0,2}}{_APPROVAL})",
+    rf"(?:{_EACH_OF_A_KIND}|{_ALL_OF_A_KIND}) (?:must|ha(?:s|ve) to|needs? to) be "
     r"(?P<what>(?:approved|authori[sz]ed|reviewed|signed off)\b.*)",
     r"only [\w ]{2,30}? (?:can|may|(?:is|are) allowed to) (?P<what>(?:approve|authori[sz]e|sign off"
     r"|merge|deploy|release|delete|issue) .+)",

@@ -36,7 +36,15 @@ _AS_IT_WAS = re.compile(
     r"|in my (?:teens|\w+ties|\d0s))\b",
     re.IGNORECASE,
 )
-_AS_IT_IS = re.compile(r"\b(?:now|these days|but)\b|\b(?:am|is|are)\b|'(?:m|re)\b", re.IGNORECASE)
+_MOVED_THEN = re.compile(
+    r"\b(?:I|we) moved to \w+(?: \w+)? (?:in \d{4}|at \d\d"
+    r"|for (?:a few|\w+) (?:day|week|weekend|month|semester|summer|winter)s?)\b",
+    re.IGNORECASE,
+)
+_AS_IT_IS = re.compile(
+    r"\b(?:now|these days|but|am|is|are|(?:I|we) (?:live|work|drive|use|own))\b|'(?:m|re)\b",
+    re.IGNORECASE,
+)
 
 
 def is_qualified(clause: str) -> bool:
@@ -48,7 +56,8 @@ def is_qualified(clause: str) -> bool:
 
 def is_former(clause: str) -> bool:
     """ "My old car was a Golf" says nothing of today's."""
-    return bool(_AS_IT_WAS.search(clause)) and not _AS_IT_IS.search(clause)
+    is_past = _AS_IT_WAS.search(clause) or _MOVED_THEN.search(clause)
+    return bool(is_past) and not _AS_IT_IS.search(clause)
 
 
 def is_long_ago(clause: str) -> bool:

@@ -22,8 +22,10 @@ from engrain_core.memories.extraction.filing import (
 from engrain_core.memories.extraction.foreign_dangers import foreign_danger
 from engrain_core.memories.extraction.forget_requests import requests_in
 from engrain_core.memories.extraction.labels import ENDINGS
+from engrain_core.memories.extraction.losses import is_doubtful
 from engrain_core.memories.extraction.rules import SELF
 from engrain_core.memories.extraction.sentences import (
+    CHARACTERS_READ,
     OwnClause,
     own_clauses,
     sentences,
@@ -78,13 +80,14 @@ def read(
     # To someone who is asking for help, "I need to ..." is the task at hand, not one for later.
     wants_help = bool(_ASKS_FOR_HELP.match(message[:CLAUSE_CHARACTERS]))
     rest = without(message, wording.__contains__) if forget else message
+    opening = " ".join(message[:CHARACTERS_READ].replace("’", "'").split())
     found: list[Statement] = []
     before = ""
     for sentence in in_own_voice(list(islice(sentences(rest), _MOST_SENTENCES)), embedder):
         if asked := _requested(sentence, embedder):
             found += asked
             continue
-        if danger := foreign_danger(sentence, message):
+        if danger := foreign_danger(sentence, opening):
             found.append(danger)
             continue
         in_sentence: list[Statement] = []
@@ -98,6 +101,7 @@ def read(
             in_sentence += [_at_hand(each) if wants_help else each for each in said]
         found += _without_former_tastes(in_sentence)
         before = sentence[:CLAUSE_CHARACTERS] if sentence.endswith("?") else before
+    found = [each for each in found if not is_doubtful(each, opening)]
     if is_assignment(message) and not remarks:
         found = list(filter(outlasts_assignment, found))
     unique = {(s.topic, s.value, s.retracts): s for s in found}.values()

@@ -19,13 +19,15 @@ NO_MORE = r"(?: any ?more| any longer)"
 NOT_NOW = rf"(?:no longer|used to|do(?:es)?(?:n't| not)(?=.*{NO_MORE}))"
 NAME = r"(?-i:[A-Z][\w'-]+(?: [A-Z][\w'-]+)?)"
 _DAY_NAME = any_of(" ".join((*MONTHS, *WEEKDAYS)))
-_TIME_WORD = any_of(r"""
-    today yesterday now right recently currently these at the moment last this earlier on in over
-    since for back a few couple of two three ago morning night days? weeks? weekend months? year
-    spring summer autumn fall winter any_?more \d+(?:st|nd|rd|th)?
-""")
-# What may close a clause and only date it: " last week", " on Friday", or nothing.
-WHEN = rf"(?: (?:{_TIME_WORD}|{_DAY_NAME})){{0,8}}"
+_SEASON = any_of("weekend spring summer autumn fall winter")
+_LATELY = (
+    r"today|yesterday|(?:right )?now|recently|these days|at the moment|any ?more|earlier"
+    rf"|(?:this|last) (?:morning|afternoon|night|week|month|{_SEASON}|{_DAY_NAME})"
+    rf"|(?:on|in|back in|since) {_DAY_NAME}|(?:over|in|since) the {_SEASON}"
+    r"|(?:a|a few|a couple of|two|three|\d) (?:day|week|month)s? ago"
+)
+# What may close a clause and only say that it is recent: " last week", " on Friday", or nothing.
+WHEN = rf"(?: (?:{_LATELY})){{0,2}}"
 # In a topic, this stands for whoever is speaking.
 SELF = "<self>"
 

@@ -181,6 +181,9 @@ class Referents:
         records = [record for record in found if names_it(ComparedText(record.content, self.embed))]
         said = [each for each in pool if names_it(self._worded(each))]
         records = [record for record in records if not _says_more(record, said)]
+        # Asked for in its very words, it has no rival in what merely comes close.
+        if request.restates and (same := [r for r in records if keywords(r.content) == wanted]):
+            records = same
         if not (said or records):
             said = _flat(matter for matter in _matters(pool) if wanted <= _words(matter))
         if not (said or records):
