@@ -150,21 +150,22 @@ def test_an_export_and_a_retry_bring_nothing_back(embedded_app, tmp_path):
 
 
 def test_a_tools_input_a_clients_fact_and_a_lesson_lose_it_too(embedded_app, tmp_path):
-    app, saving = embedded_app, {"tool": "save", "args": {"salary": 91500, "folder": "taxes"}}
-    facts = {"extractedMemories": ["User earns 91,500 a year", "User rows"]}
+    # Fewer digits turn up by chance in random ids.
+    app, saving = embedded_app, {"tool": "save", "args": {"salary": 9153726, "folder": "taxes"}}
+    facts = {"extractedMemories": ["User earns 9,153,726 a year", "User rows"]}
     tell(
         app,
-        said("My salary is 91,500.", metadata=facts),
+        said("My salary is 9,153,726.", metadata=facts),
         said("") | {"type": "tool_call", "payload": saving | {"result": "ok"}},
         said("") | {"type": "outcome", "payload": {"success": True}},
     )
     [rows] = [m["id"] for m in memories(app, "fact") if "rows" in m["content"]]
-    assert "91,500" in contents(app, "program")[0]
+    assert "9,153,726" in contents(app, "program")[0]
 
     tell(app, said("Please forget my salary.", 1))
 
     app.ports.table.forget_deleted()
-    assert places_holding(dump(app, tmp_path), "91,500", "91500") == []
+    assert places_holding(dump(app, tmp_path), "9,153,726", "9153726") == []
     assert "taxes" in app.recall("taxes")[0]["content"]
     assert app.get(f"/memories/{rows}")["content"] == "User rows"
 
