@@ -1,4 +1,4 @@
-"""An allergy is in the profile in any language. The sentences are model-labelled."""
+"""An allergy told in another language is in the profile. The sentences are model-labelled."""
 
 from tests.support.memories import contents, pack_text, said, tell
 

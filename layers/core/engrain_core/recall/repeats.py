@@ -87,6 +87,8 @@ def beside_choices(memories: Sequence[Scored], artifacts: Sequence[Scored]) -> l
     """A lesson on what to choose stands in for each time that it was chosen."""
     advised = [(option_advised(a.artifact.title), a.content) for a in artifacts if a.artifact]
     lessons = {option: set(terms(f"chose because {text}")) for option, text in advised if option}
+    if not lessons:
+        return list(memories)
 
     def is_told(text: str) -> bool:
         """One with another rival or another reason is a choice of its own."""

@@ -5,7 +5,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -58,6 +58,9 @@ class ClauseVerdict:
 
     def best(self, among: Iterable[str]) -> str:
         return max(among, key=self.chances.__getitem__)
+
+    def certain_of(self, label: str) -> "ClauseVerdict":
+        return replace(self, chances=dict.fromkeys(self.chances, 0.0) | {label: 1.0})
 
 
 def classify(text: str, embedder: Embedder | None, *, thorough: bool = False) -> ClauseVerdict:

@@ -222,8 +222,7 @@ def _knowing(ruled: Sequence[Statement], verdict: ClauseVerdict) -> ClauseVerdic
         is_plain = not (each.retracts or could_be_either(verdict.text))
         if each.topic[:2] in ((SELF, "home"), (SELF, "employer")) and is_plain:
             is_ending = verdict.chance(*ENDINGS) >= SURE
-            certain = dict.fromkeys(verdict.chances, 0.0) | {each.topic[1]: 1.0}
-            return verdict if is_ending else replace(verdict, chances=certain)
+            return verdict if is_ending else verdict.certain_of(each.topic[1])
     return verdict
 
 

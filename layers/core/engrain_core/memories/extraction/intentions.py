@@ -4,21 +4,19 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from engrain_core.foundation.text.english import MONTHS, WEEKDAYS
-from engrain_core.memories.extraction.rules import ADV, I_AM, ExtractionRules, I, core
+from engrain_core.memories.extraction.rules import ADV, DAY_NAME, I_AM, ExtractionRules, I, core
 from engrain_core.memories.extraction.statements import Statement, stems
 from engrain_core.memories.extraction.vocabulary import POINTS_AWAY, TECHNICAL, any_of, mention
 
 RULES = ExtractionRules()
 
-_DAY = any_of(" ".join([*WEEKDAYS, *MONTHS]))
 _LATER = (
     r"(?:later(?: on| today)?|tomorrow|tonight|(?<!as )soon|eventually|some ?day|sometime"
     r"|at some point|asap|urgently|immediately|when I (?:get|have) (?:a chance|time)"
     r"|in (?:a|a few|\w+) (?:hour|day|week|month)s?"
     r"|(?:next|this) (?:week(?:end)?|month|year|sprint|summer|winter|spring|fall|autumn"
     r"|evening|afternoon)"
-    rf"|(?:by|on|before|next|this|in) {_DAY}|(?:by|before) the \w+)"
+    rf"|(?:by|on|before|next|this|in) {DAY_NAME}|(?:by|before) the \w+)"
 )
 LATER = re.compile(rf"\b{_LATER}\b", re.IGNORECASE)
 _ENGAGEMENT = any_of("meeting appointment interview exam flight deadline call")
@@ -93,7 +91,7 @@ def _plan(match: re.Match[str]) -> Iterator[Statement]:
 def _is_exhortation(text: str) -> bool:
     """Outside work, "we need to be kinder" and "we should meet soon" plan nothing."""
     urges = re.search(rf"(?i)\bwe {ADV}(?:should|must|need to|have to|gotta)\b", text)
-    is_dated = re.search(rf"(?i)\b(?:tomorrow|tonight|next \w+|{_DAY})\b", text)
+    is_dated = re.search(rf"(?i)\b(?:tomorrow|tonight|next \w+|{DAY_NAME})\b", text)
     return bool(urges) and not is_dated and not TECHNICAL.search(text)
 
 

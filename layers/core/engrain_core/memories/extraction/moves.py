@@ -25,9 +25,8 @@ def with_destination(verdict: ClauseVerdict, embedder: Embedder | None) -> Claus
     move = _MOVE.fullmatch(core(verdict.text))
     if not (move and embedder and verdict.judge == "embedding"):
         return verdict
-    chances = dict(verdict.chances)
     if not (extent_of(f"to {move['name']}") or names_a_place(move["name"], embedder)):
-        chances |= {"home": 0.0, "fact": verdict.chance("fact", "home")}
-    elif _FOR_GOOD.fullmatch(move["rest"]) and not is_long_ago(verdict.text):
-        chances = dict.fromkeys(chances, 0.0) | {"home": 1.0}
-    return replace(verdict, chances=chances)
+        no_home = {"home": 0.0, "fact": verdict.chance("fact", "home")}
+        return replace(verdict, chances={**verdict.chances, **no_home})
+    is_for_good = _FOR_GOOD.fullmatch(move["rest"]) and not is_long_ago(verdict.text)
+    return verdict.certain_of("home") if is_for_good else verdict

@@ -18,12 +18,12 @@ I_HAVE = rf"(?:I|we|(?:the )?user)(?:'ve| have| has)? {ADV}"
 NO_MORE = r"(?: any ?more| any longer)"
 NOT_NOW = rf"(?:no longer|used to|do(?:es)?(?:n't| not)(?=.*{NO_MORE}))"
 NAME = r"(?-i:[A-Z][\w'-]+(?: [A-Z][\w'-]+)?)"
-_DAY_NAME = any_of(" ".join((*MONTHS, *WEEKDAYS)))
+DAY_NAME = any_of(" ".join((*MONTHS, *WEEKDAYS)))
 _SEASON = any_of("weekend spring summer autumn fall winter")
 _LATELY = (
     r"today|yesterday|(?:right )?now|recently|these days|at the moment|any ?more|earlier"
-    rf"|(?:this|last) (?:morning|afternoon|night|week|month|{_SEASON}|{_DAY_NAME})"
-    rf"|(?:on|in|back in|since) {_DAY_NAME}|(?:over|in|since) the {_SEASON}"
+    rf"|(?:this|last) (?:morning|afternoon|night|week|month|{_SEASON}|{DAY_NAME})"
+    rf"|(?:on|in|back in|since) {DAY_NAME}|(?:over|in|since) the {_SEASON}"
     r"|(?:a|a few|a couple of|two|three|\d) (?:day|week|month)s? ago"
 )
 # What may close a clause and only say that it is recent: " last week", " on Friday", or nothing.
